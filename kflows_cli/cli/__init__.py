@@ -1,0 +1,1 @@
+"""The commands: the only use of click and rich. Each imports the numerical code inside its function."""

@@ -1,0 +1,55 @@
+"""The `kflows` command: its subcommands, and how each kind of failure ends the process."""
+
+import os
+import signal
+import sys
+
+import click
+
+from kflows_cli import __version__
+from kflows_cli.cli.config import make_configurable
+from kflows_cli.errors import KflowsError, SettingsError
+
+FAILED, USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> None:
+        """Caught here, inside click's own handler, which would end all of these with status 1."""
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes stdout once more as it exits, and would complain again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(CLOSED_PIPE)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(INTERRUPTED)
+        except click.UsageError as error:
+            click.echo(f"Error: {error.format_message()}", err=True)
+            ctx.exit(USAGE)
+        except MemoryError:
+            click.echo("Error: Out of memory. Use fewer rows, or a machine with more memory.", err=True)
+            ctx.exit(FAILED)
+        except (KflowsError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(USAGE if isinstance(error, SettingsError) else FAILED)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="kflows")
+def kflows() -> None:
+    """Learn a chaotic system from a time series, and forecast it."""
+
+
+COMMANDS: list[click.Command] = []
+
+for command in COMMANDS:
+    kflows.add_command(make_configurable(command))
+
+
+def main() -> None:
+    # A scheduler or `kill` ends us as Ctrl-C does, so that unfinished files are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    kflows(prog_name="kflows")

@@ -1,0 +1,46 @@
+"""A time series in memory."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from kflows_cli.arrays import Array
+from kflows_cli.clock import Clock
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One row per sample, oldest first, and one column per coordinate.
+
+    NaN marks a gap, and no window spans one. Skipped timestamps, the joins between recordings and the rows
+    that a fold holds out are all gaps, so nothing downstream tells them apart.
+    """
+
+    values: Array
+    columns: tuple[str, ...]
+    # The columns that are known in advance, such as a forcing: used, but not forecast.
+    inputs: tuple[str, ...] = ()
+    clock: Clock | None = None
+    # Time between samples, where it is known and regular.
+    interval: float | None = None
+    # Where the rows came from, as JSON values.
+    origin: dict[str, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def with_values(self, values: Array) -> "Series":
+        """Other rows of the same columns. The clock belongs to the old rows, so it is left behind."""
+        return replace(self, values=values, clock=None)
+
+    def without(self, rows: slice) -> "Series":
+        """A copy in which `rows` are a gap."""
+        values = self.values.copy()
+        values[rows] = np.nan
+        return replace(self, values=values)
+
+    def digest(self) -> str:
+        """SHA-256 of the numbers."""
+        return hashlib.sha256(np.ascontiguousarray(self.values).data).hexdigest()

@@ -1,0 +1,1 @@
+"""Files: our HDF5 formats and users' tables."""

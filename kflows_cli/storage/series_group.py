@@ -1,0 +1,30 @@
+"""A Series as an HDF5 group, in the cache, in models and in runs."""
+
+from dataclasses import asdict
+
+import h5py
+
+from kflows_cli.clock import Clock
+from kflows_cli.series import Series
+from kflows_cli.storage.hdf5 import get_json, put_json
+
+
+def write_series(group: h5py.Group, series: Series) -> None:
+    group.create_dataset("values", data=series.values, fletcher32=True)
+    put_json(group, "columns", series.columns)
+    put_json(group, "inputs", series.inputs)
+    put_json(group, "clock", series.clock and asdict(series.clock))
+    put_json(group, "interval", series.interval)
+    put_json(group, "origin", series.origin)
+
+
+def read_series(group: h5py.Group) -> Series:
+    clock = get_json(group, "clock")
+    return Series(
+        values=group["values"][...],
+        columns=tuple(get_json(group, "columns")),
+        inputs=tuple(get_json(group, "inputs")),
+        clock=clock and Clock(**clock),
+        interval=get_json(group, "interval"),
+        origin=get_json(group, "origin"),
+    )
