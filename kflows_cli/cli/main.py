@@ -8,6 +8,7 @@ import click
 
 from kflows_cli import __version__
 from kflows_cli.cli.config import make_configurable
+from kflows_cli.cli.fetch import fetch
 from kflows_cli.errors import KflowsError, SettingsError
 
 FAILED, USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
@@ -43,7 +44,7 @@ def kflows() -> None:
     """Learn a chaotic system from a time series, and forecast it."""
 
 
-COMMANDS: list[click.Command] = []
+COMMANDS: list[click.Command] = [fetch]
 
 for command in COMMANDS:
     kflows.add_command(make_configurable(command))

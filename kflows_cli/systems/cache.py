@@ -1,0 +1,131 @@
+"""Trajectories of the named systems, integrated once and kept in HDF5."""
+
+import os
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from kflows_cli.arrays import Array
+from kflows_cli.errors import DataError, KflowsError, SettingsError
+from kflows_cli.series import Series
+from kflows_cli.storage.hdf5 import Format, NewerFormatError
+from kflows_cli.storage.series_group import read_series, write_series
+from kflows_cli.systems import flows, maps
+from kflows_cli.systems.catalogue import MAPS, check_system
+
+TRAJECTORY = Format("trajectory", 1)
+MOST_SAMPLES = 1_000_000
+MOST_PERIODS = 10_000
+MOST_POINTS_PER_PERIOD = 100_000
+# A series is at rest if its last rows span less than this share of its whole range, in every column.
+RESTING_RANGE = 1e-3
+# Over fewer periods than this, a slow phase cannot be told from rest.
+PERIODS_TO_JUDGE = 10
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """Two halves of one unbroken integration."""
+
+    training: Series
+    continuation: Series
+
+
+def fetch_system(
+    name: str, *, samples: int = 7200, points_per_period: int = 100, cache: Path | None = None
+) -> Trajectory:
+    """From the cache, integrating the system first if it is not there."""
+    name = check_system(name)
+    check_size(name, samples, points_per_period)
+    path = cache_file(name, samples, points_per_period, cache)
+    if found := read_cached(path):
+        return found
+    prepare_folder(path.parent)
+    made = _make(name, samples, points_per_period)
+    _store(made, path)
+    return read_cached(path) or made
+
+
+def check_size(name: str, samples: int, points_per_period: int) -> None:
+    if not 2 <= samples <= MOST_SAMPLES:
+        raise SettingsError(f"--samples must be from 2 to {MOST_SAMPLES:,}, not {samples:,}.")
+    if not 1 <= points_per_period <= MOST_POINTS_PER_PERIOD:
+        raise SettingsError(
+            f"--points-per-period must be from 1 to {MOST_POINTS_PER_PERIOD:,}, not {points_per_period:,}."
+        )
+    if name not in MAPS and samples > MOST_PERIODS * points_per_period:
+        raise SettingsError(
+            f"{samples:,} samples at {points_per_period} a period span more than {MOST_PERIODS:,} periods, "
+            "too many to integrate. Ask for fewer samples, or more points per period."
+        )
+
+
+def cache_folder(cache: Path | None = None) -> Path:
+    return Path(cache or os.environ.get("KFLOWS_CACHE") or platformdirs.user_cache_dir("kflows")).expanduser()
+
+
+def cache_file(name: str, samples: int, points_per_period: int, cache: Path | None = None) -> Path:
+    sampling = "" if name in MAPS else f"-at-{points_per_period}"
+    return cache_folder(cache) / f"{name}-{samples}{sampling}.h5"
+
+
+def read_cached(path: Path) -> Trajectory | None:
+    """None if the file is missing or damaged."""
+    try:
+        with TRAJECTORY.open(path) as file:
+            return Trajectory(read_series(file["training"]), read_series(file["continuation"]))
+    except NewerFormatError:
+        raise
+    except DataError:
+        return None
+
+
+def prepare_folder(folder: Path) -> None:
+    """Fail before the integration, not after it."""
+    remedy = "Choose another with --cache or KFLOWS_CACHE."
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise KflowsError(f"Cannot create the cache folder {folder}: {error.strerror}. {remedy}") from error
+    if not os.access(folder, os.W_OK):
+        raise KflowsError(f"Cannot write in the cache folder {folder}: permission denied. {remedy}")
+
+
+def _make(name: str, samples: int, points_per_period: int) -> Trajectory:
+    is_map = name in MAPS
+    values, interval, how = (
+        maps.iterate(name, 2 * samples) if is_map else flows.integrate(name, 2 * samples, points_per_period)
+    )
+    origin = {"system": name, "samples": samples, "points_per_period": points_per_period} | how
+    if samples >= PERIODS_TO_JUDGE * (1 if is_map else points_per_period) and comes_to_rest(values):
+        origin["warning"] = f"{name} settles on a fixed point, so its forecasts say nothing about chaos."
+    width = values.shape[1]
+    columns = ("x", "y", "z") if width == 3 else tuple(f"x{column + 1}" for column in range(width))
+    return Trajectory(
+        *(Series(half, columns, interval=interval, origin=dict(origin)) for half in np.split(values, 2))
+    )
+
+
+def comes_to_rest(values: Array) -> bool:
+    last_quarter = values[-(len(values) // 4) :]
+    return bool((np.ptp(last_quarter, axis=0) <= RESTING_RANGE * np.ptp(values, axis=0)).all())
+
+
+def _store(trajectory: Trajectory, path: Path) -> None:
+    """The first writer wins: machines that share a cache round differently, and must all use one series."""
+    draft = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        with TRAJECTORY.create(draft) as file:
+            write_series(file.create_group("training"), trajectory.training)
+            write_series(file.create_group("continuation"), trajectory.continuation)
+        try:
+            path.hardlink_to(draft)  # Unlike a rename, this fails if the name is taken.
+        except OSError:
+            # A sound file stays. Otherwise it is damaged, or this file system has no hard links.
+            if read_cached(path) is None:
+                draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,29 @@
+"""The names that `--system` accepts, known without importing dysts."""
+
+import csv
+from functools import cache
+from importlib import resources
+
+from kflows_cli.errors import unknown_name
+
+MAPS = ("Bernoulli", "Henon", "Ikeda", "Logistic")
+ALIASES = {"Hénon": "Henon"}
+
+
+@cache
+def study_systems() -> tuple[str, ...]:
+    """The 132 systems in the table of Yang, Sun, Hamzi, Owhadi and Xie (Part V), in its order."""
+    table = resources.files("kflows_cli").joinpath("data/published.csv").read_text(encoding="utf-8")
+    return tuple(row["system"] for row in csv.DictReader(table.splitlines()))
+
+
+def known_systems() -> tuple[str, ...]:
+    return study_systems() + MAPS
+
+
+def check_system(name: str) -> str:
+    """The name as the catalogue spells it."""
+    name = ALIASES.get(name, name)
+    if name not in known_systems():
+        raise unknown_name("system", name, known_systems(), "`kflows fetch --list` shows them all.")
+    return name
