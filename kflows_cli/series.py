@@ -1,6 +1,7 @@
 """A time series in memory."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -27,13 +28,15 @@ class Series:
     interval: float | None = None
     # Where the rows came from, as JSON values.
     origin: dict[str, Any] = field(default_factory=dict)
+    # Each row's time as its file wrote it, or "" for a gap row that the file did not have. Never stored.
+    labels: Sequence[str] | None = None
 
     def __len__(self) -> int:
         return len(self.values)
 
     def with_values(self, values: Array) -> "Series":
         """Other rows of the same columns. The clock belongs to the old rows, so it is left behind."""
-        return replace(self, values=values, clock=None)
+        return replace(self, values=values, clock=None, labels=None)
 
     def without(self, rows: slice) -> "Series":
         """A copy in which `rows` are a gap."""

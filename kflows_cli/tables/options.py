@@ -1,0 +1,48 @@
+"""What a user can say about a table. Whatever is left unsaid is worked out from the table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kflows_cli.errors import SettingsError
+
+NO_TIME = "none"
+SAMPLINGS = ("regular", "irregular")
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """A column is given by its name, or by its position counting from 1. Every field is a JSON value."""
+
+    columns: Sequence[str | int] = ()
+    # NO_TIME says that there is no time column.
+    time: str | int | None = None
+    inputs: Sequence[str | int] = ()
+    sampling: str | None = None
+    # More spellings of a missing value, such as -999.
+    missing: Sequence[str | float] = ()
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    skip_rows: int = 0
+    day_first: bool | None = None
+    date_format: str | None = None
+    sheet: str | None = None
+    dataset: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("columns", "inputs", "missing"):
+            value = getattr(self, name)
+            # One name on its own would otherwise be taken letter by letter.
+            object.__setattr__(self, name, (value,) if isinstance(value, str | int | float) else tuple(value))
+        if self.sampling not in (None, *SAMPLINGS):
+            raise SettingsError(f"--sampling must be regular or irregular, not {self.sampling!r}.")
+        if self.decimal not in (None, ".", ","):
+            raise SettingsError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.separator is not None and len(self.separator.encode()) != 1:
+            raise SettingsError(f"--delimiter must be one character, tab or space, not {self.delimiter!r}.")
+
+    @property
+    def separator(self) -> str | None:
+        """The delimiter as a character. A space stands for any run of white space."""
+        return {"tab": "\t", "\\t": "\t", "space": " "}.get(self.delimiter or "", self.delimiter)

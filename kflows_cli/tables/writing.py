@@ -1,0 +1,41 @@
+"""CSV output, a row at a time."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+import numpy as np
+
+from kflows_cli.arrays import Array
+
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def spreadsheet_text(text: str) -> str:
+    """A leading apostrophe stops a spreadsheet from running the text as a formula."""
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+def original_text(text: str) -> str:
+    """Undo `spreadsheet_text`."""
+    return text.removeprefix("'") if FORMULA.match(text) else text
+
+
+def write_table(
+    file: TextIO,
+    columns: Sequence[str],
+    rows: Iterable[Array | Sequence[float]],
+    time_name: str | None = None,
+    labels: Iterable[str] = (),
+) -> None:
+    """With a `time_name`, each row starts with its label. `labels` may be endless."""
+    names = [spreadsheet_text(name) for name in (columns if time_name is None else (time_name, *columns))]
+    # Unquoted, a header such as "% humidity" would read back as a comment.
+    quoting = csv.QUOTE_ALL if names[0].startswith(("#", "%", "//")) else csv.QUOTE_MINIMAL
+    csv.writer(file, lineterminator="\n", quoting=quoting).writerow(names)
+    # Python floats are written with the fewest digits that give the same bits back.
+    cells = (np.asarray(row, dtype=float).tolist() for row in rows)
+    if time_name is not None:
+        cells = ([label, *row] for row, label in zip(cells, labels, strict=False))
+    csv.writer(file, lineterminator="\n").writerows(cells)
