@@ -24,6 +24,8 @@ class Clock:
     """Every field is a JSON value, so a model file stores it as it is."""
 
     name: str
+    # Its position from 0, by which a later file without a header is read.
+    column: int = 0
     # What `last` and `step` count: a plain "number", or each "second", "weekday" or "month" since 1970.
     unit: str = "number"
     # Exact fractions, such as "1/12", so that the millionth label is as right as the first.

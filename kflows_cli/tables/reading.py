@@ -1,33 +1,182 @@
-"""The one way in for users' data."""
+"""The one way in for users' data, from files, pipes, arrays and DataFrames."""
 
-import sys
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from kflows_cli.arrays import Indices
+from kflows_cli.errors import DataError, SettingsError
 from kflows_cli.series import Series
+from kflows_cli.tables import sampling
+from kflows_cli.tables.columns import Expected
 from kflows_cli.tables.options import TableOptions
+from kflows_cli.tables.recording import Recording, read_recording
+from kflows_cli.tables.sources import Source, file_name, open_table
+from kflows_cli.tables.table import listing
+from kflows_cli.tables.time_columns import ROW_NUMBER
 
-Source = Any
+__all__ = ["Source", "read_series"]
+
+STEP_COLUMN = "time_step"
+LONGEST_FILLED_GAP = 1000
 
 
 def read_series(
     sources: Sequence[Source],
-    options: TableOptions = TableOptions(),  # noqa: B008
+    options: TableOptions = TableOptions(),  # noqa: B008 (it is frozen)
     *,
     like: Series | None = None,
     optional: Collection[str] = (),
     note: Callable[[str], None] = lambda _: None,
 ) -> Series:
-    source = sources[0]
-    files = [Path(source).name] if isinstance(source, str | Path) else []
-    if files:
-        source = pd.read_csv(sys.stdin if str(source) == "-" else source, header=None, dtype=str)
-        if source.iloc[0].str.match("[A-Za-z]").any():
-            source = source.iloc[1:].set_axis(source.iloc[0], axis=1)
-    frame = pd.DataFrame(source)
-    names = tuple(name if isinstance(name, str) else f"x{name + 1}" for name in frame.columns)
-    return Series(np.array(frame, dtype=float), like.columns if like else names, origin={"files": files})
+    """Read recordings of one system as one Series, with a gap between each and the next.
+
+    With `like`, the series that a model was trained on, the result has its columns and must have its
+    sampling. Columns named in `optional` may be absent, and are then all NaN. `note` is told how each
+    source was understood.
+    """
+    if not len(sources):
+        raise SettingsError("There is no data to read. Give at least one table.")
+    recordings = _read_all(sources, options, like, optional)
+    step_column = _step_column(recordings, options, like)
+    parts: dict[Recording, Series] = {}
+    # The longest recording shows the sampling interval best, so it sets the one that the others must have.
+    reference = like
+    for recording in sorted(recordings, key=lambda each: (each.times is None, -len(each.values))):
+        if step_column:
+            parts[recording] = _with_steps(recording, step_column, reference, optional)
+        else:
+            parts[recording] = _with_gaps(recording, reference)
+        if reference is None or (reference.interval is None and reference.clock is None):
+            reference = parts[recording]
+    for recording in recordings:
+        note(_describe(recording, parts[recording]))
+    series = _joined([parts[recording] for recording in recordings])
+    inputs = like.inputs if like else (*recordings[0].inputs, *([step_column] if step_column else []))
+    files = [Path(name).name for name in map(file_name, sources) if name]
+    interval = reference.interval if reference and not step_column else None
+    return replace(series, inputs=inputs, interval=interval, origin={"files": files})
+
+
+def _read_all(
+    sources: Sequence[Source], options: TableOptions, like: Series | None, optional: Collection[str]
+) -> list[Recording]:
+    """Without `like`, the first recording says what the others must hold."""
+    step_column = like.clock.step_column if like and like.clock else None
+    recordings: list[Recording] = []
+    for source in sources:
+        names = like.columns if like else ()
+        table = open_table(source, options, names)
+        names = tuple(name for name in names if name != step_column or name in table.names)
+        recording = read_recording(table, options, like, Expected(names, optional) if like else None)
+        recordings.append(recording)
+        like = like or Series(
+            recording.values, recording.columns, clock=recording.times and recording.times.clock
+        )
+    return recordings
+
+
+def _step_column(recordings: Sequence[Recording], options: TableOptions, like: Series | None) -> str | None:
+    """The name for the time steps, if the sampling is irregular."""
+    if like is not None and like.clock and like.clock.step_column:
+        return like.clock.step_column
+    uneven = [each for each in recordings if each.times and not sampling.is_regular(each.times)]
+    if like is not None:
+        # With an interval to go by, uneven steps are judged against that.
+        if uneven and like.interval is None and like.clock is None and options.sampling != "regular":
+            raise DataError(
+                f"{uneven[0].name} is sampled irregularly and the training data was not. "
+                "Train on irregular data, or pass --sampling regular to take the uneven steps as gaps."
+            )
+        return None
+    if options.sampling == "regular" or not (uneven or options.sampling):
+        return None
+    name = STEP_COLUMN
+    while name in recordings[0].columns:
+        name += "_"
+    return name
+
+
+def _with_steps(
+    recording: Recording, step_column: str, like: Series | None, optional: Collection[str]
+) -> Series:
+    values, columns, times = recording.values, recording.columns, recording.times
+    if times is None and step_column not in (*columns, *optional):
+        raise DataError(
+            f"{recording.name} has no time column, which irregular sampling needs. Name it with --time."
+        )
+    if step_column not in columns:
+        steps = np.diff(times.elapsed, prepend=np.nan) if times else np.full(len(values), np.nan)
+        values, columns = np.column_stack([values, steps]), (*columns, step_column)
+    if times is None:
+        return Series(values, columns)
+    known = like.clock if like else None
+    clock = sampling.irregular_clock(times, step_column, known)
+    if known and len(values) > 20 and not 0.1 < clock.typical_step / known.typical_step < 10:
+        raise DataError(
+            f"{recording.name} has time steps of about {clock.typical_step:g}, but the training data "
+            f"{known.typical_step:g}. Give the times in the same unit."
+        )
+    return Series(values, columns, clock=clock, labels=times.labels.tolist())
+
+
+def _with_gaps(recording: Recording, like: Series | None) -> Series:
+    if recording.times is None:
+        return Series(recording.values, recording.columns)
+    known, interval = (like.clock, like.interval) if like else (None, None)
+    # Row numbers say nothing about the time between rows, so they are only compared with each other.
+    counts_rows = (
+        recording.times.wall is None and ROW_NUMBER.fullmatch(recording.times.clock.name) is not None
+    )
+    if counts_rows:
+        interval = known.typical_step if known and known.name == recording.times.clock.name else None
+    clock, skipped = sampling.regular_clock(recording.times, known, interval, recording.name)
+    rows = _rows_around_gaps(skipped)
+    values = np.full((rows[-1] + 1, len(recording.columns)), np.nan)
+    labels = np.full(len(values), "", dtype=object)
+    values[rows], labels[rows] = recording.values, recording.times.labels
+    if skipped.any():
+        recording.remarks.append(f"{skipped.sum():,} skipped timestamp(s)")
+    is_known = not counts_rows and (len(rows) > 1 or interval is not None)
+    return Series(
+        values, recording.columns, (), clock, clock.typical_step if is_known else None, labels=labels.tolist()
+    )
+
+
+def _rows_around_gaps(skipped: Indices) -> Indices:
+    """A skipped sample gets a row, as if its cells had been left empty, unless that takes too many rows."""
+    longest = np.clip(
+        (len(skipped) + LONGEST_FILLED_GAP) // max(1, np.count_nonzero(skipped)), 1, LONGEST_FILLED_GAP
+    )
+    return np.concatenate([[0], np.cumsum(1 + np.minimum(skipped, longest))])
+
+
+def _joined(parts: Sequence[Series]) -> Series:
+    if len(parts) == 1:
+        return parts[0]
+    gap = np.full((1, len(parts[0].columns)), np.nan)
+    values = np.concatenate([block for part in parts for block in (gap, part.values)][1:])
+    labels = [label for part in parts for label in ("", *(part.labels or [""] * len(part)))][1:]
+    return replace(parts[-1], values=values, labels=labels if parts[-1].clock else None)
+
+
+def _describe(recording: Recording, series: Series) -> str:
+    clock = series.clock
+    present = ~np.isnan(recording.values).all(axis=0)
+    names = [f"{name} (input)" if name in recording.inputs else name for name in recording.columns]
+    names = list(compress(names, present))
+    line = f"Read {recording.name}: {len(recording.values):,} rows of {listing(names)}; "
+    if clock is None:
+        line += "no time column"
+    else:
+        form = f" ({clock.form})" if clock.unit != "number" else ""
+        pace = "irregular, about every" if clock.step_column else "every"
+        line += (
+            f"time from {clock.name!r}{form}, {pace} {sampling.describe_step(clock.typical_step, clock.unit)}"
+        )
+    incomplete = np.isnan(recording.values[:, present]).any(axis=1).sum()
+    remarks = [*recording.remarks, *([f"{incomplete:,} row(s) with missing values"] if incomplete else [])]
+    return f"{line}." + (f"\n  Also: {'; '.join(remarks)}." if remarks else "")

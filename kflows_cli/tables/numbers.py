@@ -1,0 +1,71 @@
+"""How people spell numbers, and missing ones."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from kflows_cli.errors import DataError
+
+MISSING = frozenset(
+    ["", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "missing", *"-–—?.", "--"]
+)
+WORDS = {"true": 1.0, "false": 0.0} | {
+    sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")
+}
+SPACERS = " '’\u00a0\u202f"
+
+
+def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"[1-9]\d{{0,2}}([{thousands}{SPACERS}]\d{{3}})+|\d+"
+    return re.compile(rf"[+-]?(({whole})([{decimal}]\d*)?|[{decimal}]\d+)([ed][+-]?\d+)?", re.ASCII)
+
+
+NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+# To Python's own spelling. Fortran writes its exponents with a d.
+PLAIN = {".": str.maketrans("d", "e", "," + SPACERS), ",": str.maketrans(",d", ".e", "." + SPACERS)}
+
+
+def parse_number(cell: str, decimal: str) -> float | None:
+    """NaN for a missing value, and None for text."""
+    word = cell.strip().lower().replace("−", "-")
+    if NUMBER[decimal].fullmatch(word):
+        return float(word.translate(PLAIN[decimal]))
+    return math.nan if word in MISSING else WORDS.get(word)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in MISSING
+
+
+def is_number(cell: str) -> bool:
+    """With either decimal mark."""
+    return not is_missing(cell) and any(parse_number(cell, decimal) is not None for decimal in ".,")
+
+
+def is_integer(cell: str) -> bool:
+    return re.fullmatch(r"[+-]?[0-9]+", cell.strip()) is not None
+
+
+def find_decimal(rows: Sequence[Sequence[str]], delimiter: str, file: str) -> str:
+    """The mark that the cells prove, since 1.234 and 1,234 on their own can each be read both ways."""
+    votes = {".": 0, ",": 0}
+    doubtful: dict[int, str] = {}
+    for row in rows:
+        for position, cell in enumerate(row):
+            if is_number(cell) and ("." in cell or "," in cell):
+                marks = [mark for mark in votes if parse_number(cell, mark) is not None]
+                if len(marks) == 1:
+                    votes[marks[0]] += 1
+                else:
+                    doubtful[position] = cell
+    if any(votes.values()):
+        return max(votes, key=lambda mark: votes[mark])
+    for position, cell in doubtful.items():
+        # Semicolons go with decimal commas. Beside plain 987, though, 1.234 may well be a thousand and more.
+        beside_integers = any(position < len(row) and is_integer(row[position]) for row in rows)
+        if ("," in cell and delimiter != ";") or (delimiter == ";" and beside_integers):
+            raise DataError(
+                f"{file}: {cell!r} in column {position + 1} may have a decimal mark or a thousands "
+                "separator. Say which mark is the decimal one with --decimal . or --decimal ,"
+            )
+    return "," if any("," in cell for cell in doubtful.values()) else "."

@@ -1,0 +1,146 @@
+"""Recognising the columns that tell the time or count the rows, without taking a coordinate for one."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from kflows_cli.arrays import Array
+from kflows_cli.series import Series
+from kflows_cli.tables.dates import looks_like_date
+from kflows_cli.tables.options import NO_TIME, TableOptions
+from kflows_cli.tables.table import Table
+
+UNIT = r"([ _/]?[(\[].*[)\]]|[ _/]+(in )?([mµμun]?s|secs?|seconds?|min|h|d|days|yr|utc))?"
+# These name the time whatever the column holds. The others do so only if it keeps rising or falling.
+SURELY_TIME = re.compile(rf"(time|time[ _]?stamp|date|date[ _]?time|zeit|temps|tiempo){UNIT}", re.IGNORECASE)
+MAYBE_TIME = re.compile(
+    rf"(t|(?i:(elapsed|unix|epoch|decimal)([ _]?(time|date|year))?|(\w+[ _])?time(stamp)?"
+    r"|ts|datum|fecha|tempo"
+    rf"|years?|yr|jahr|ann[ée]e|months?|weeks?|days?|hours?|minutes?|seconds?|secs?|millis|ms))(?i:{UNIT})"
+)
+ROW_NUMBER = re.compile(
+    r"|#|index|idx|id|row(names?|[ _]?n\w*)?|n[or]\.?|samples?|step|frame|obs", re.IGNORECASE
+)
+CALENDAR = ("year|yr|yyyy", "month|mon?|mm", "day|dy|dd", "hour|hr|hh", "minute|min", "second|sec")
+# Fewer rows than this can be evenly spaced by chance.
+ENOUGH_ROWS = 8
+
+
+def find_time_columns(
+    table: Table, options: TableOptions, like: Series | None, reserved: Collection[int]
+) -> tuple[list[int], list[int]]:
+    """The columns that give the time, and all that only tell the time or count rows, `reserved` apart."""
+    free = [k for k in range(len(table.names)) if k not in reserved and table.sample(k)]
+    dated = [k for k in free if _holds_dates(table, k)]
+    numeric = [k for k in free if k not in dated and table.has_numbers(k)]
+    if options.time == NO_TIME:
+        return [], dated
+    if len(numeric) == 1 and not dated and not reserved and options.time is None:
+        return [], []  # The only column of numbers is the signal, even if it rises.
+    calendar = _calendar(table, numeric)
+    named = [k for k in numeric if _named_as_time(table, k)]
+    counters = [k for k in numeric if _counts_rows(table, k)]
+    spare = [*dated, *calendar, *named, *counters]
+    if options.time is not None:
+        return [table.require(options.time)], spare
+    if dated:
+        times_of_day = [k for k in dated if re.match(r"\d\d?:", table.sample(k)[0])]
+        days = [k for k in dated if k not in times_of_day]
+        return days[:1] + times_of_day[:1] if days and ":" not in table.sample(days[0])[0] else (
+            days or dated
+        )[:1], spare
+    known = [k for k in numeric if like and like.clock and table.names[k] == like.clock.name]
+    indexes = [k for k in table.index_columns if k in numeric and _is_monotone(table.numbers(k))]
+    # Of a year and a decimal year, the one that tells all the rows apart is the time.
+    named.sort(key=lambda k: not table.cells[k].dropna().is_unique)
+    chosen = (
+        known[:1]
+        or calendar
+        or named[:1]
+        or _by_spacing(table, numeric, like, spare)
+        or indexes[:1]
+        or counters[:1]
+    )
+    return chosen, spare
+
+
+def _holds_dates(table: Table, position: int) -> bool:
+    sample = table.sample(position)
+    return 2 * sum(map(looks_like_date, sample)) > len(sample)
+
+
+def _calendar(table: Table, numeric: list[int]) -> list[int]:
+    found: list[int] = []
+    for pattern in CALENDAR:
+        matches = [k for k in numeric if re.fullmatch(pattern, table.names[k], re.IGNORECASE)]
+        if not matches:
+            break
+        found.append(matches[0])
+    return found if len(found) > 1 else []
+
+
+def _named_as_time(table: Table, position: int) -> bool:
+    name = table.names[position]
+    if SURELY_TIME.fullmatch(name):
+        return True
+    return MAYBE_TIME.fullmatch(name) is not None and _is_monotone(table.numbers(position), share=0.75)
+
+
+def _counts_rows(table: Table, position: int) -> bool:
+    name = table.names[position]
+    # An unnamed first column beside named ones is a DataFrame's index.
+    if not name:
+        return position == 0 and any(table.names) and not table.index_columns
+    return ROW_NUMBER.fullmatch(name) is not None and _is_monotone(table.numbers(position), share=0.75)
+
+
+def _by_spacing(table: Table, numeric: list[int], like: Series | None, spare: list[int]) -> list[int]:
+    """With no name to go by, only an evenly spaced first column is the time."""
+    others = [k for k in numeric if k not in spare]
+    if not others or others[0] > len(spare) or table.index_columns:
+        return []
+    first = others[0]
+    values = table.numbers(first)
+    if like is not None:
+        expected = len(like.columns) - bool(like.clock and like.clock.step_column)
+        if (
+            like.clock
+            and not any(table.names)
+            and len(others) == expected + 1
+            and like.clock.column in others
+        ):
+            return [like.clock.column] if _is_monotone(table.numbers(like.clock.column), share=0.75) else []
+        if _is_even(like.values[:, 0]):
+            return []
+    # Beside row numbers, a ramp that is not named as a time is a coordinate.
+    if spare or len(values) < (ENOUGH_ROWS if like else 4) or not _is_monotone(values, share=0.75):
+        return []
+    if _is_even(values):
+        return [first]
+    if _is_monotone(values):
+        table.remarks.append(
+            f"column {table.title(first)} never turns: if it is the time, pass --time {first + 1}"
+        )
+    return []
+
+
+def _is_monotone(values: Array, share: float = 1.0) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    return bool(max((steps > 0).sum(), (steps < 0).sum()) >= share * len(steps))
+
+
+def _is_even(values: Array) -> bool:
+    """On a grid, but for rounding, and for a few skipped or repeated rows."""
+    values = values[~np.isnan(values)]
+    steps = np.diff(values)
+    if len(steps) < 3 or (typical := np.median(steps)) == 0:
+        return False
+    single = np.abs(steps / typical - 1) < 0.25
+    if single.mean() < 0.7:
+        return False
+    ticks = np.cumsum([0, *np.rint(steps / steps[single].mean())])
+    span = values[-1] - values[0]
+    drift = np.abs(values - values[0] - ticks * span / (ticks[-1] or 1)).max()
+    # A smooth signal keeps to a line for a while, so a short column has to keep to it more closely.
+    return bool(drift <= abs(typical) * min(0.25, 0.002 * len(values)))

@@ -1,0 +1,53 @@
+import json
+import subprocess
+import sys
+from dataclasses import asdict
+from datetime import date
+from decimal import Decimal
+from itertools import islice
+
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kflows_cli.clock import Clock
+from kflows_cli.tables.reading import read_series
+
+
+def label_number(clock, number):
+    return next(islice(clock.labels_after(), number - 1, None))
+
+
+def test_labels_do_not_drift():
+    clock = Clock("t", last="3/10", step="1/10", form="float", digits=17)
+    assert label_number(clock, 50_000) == "5000.3"
+
+
+@given(st.integers(-(10**9), 10**9), st.integers(1, 10**4), st.integers(0, 6))
+def test_decimal_labels_are_exact(last, step, digits):
+    clock = Clock("t", last=f"{last}/{10**digits}", step=f"{step}/{10**digits}", digits=digits)
+    assert label_number(clock, 7) == f"{Decimal(last + 7 * step).scaleb(-digits):f}"
+
+
+@given(
+    st.dates(date(1700, 1, 1), date(2200, 1, 1)),
+    st.sampled_from(["D", "W", "B", "MS", "ME", "QE", "YS", "90min"]),
+)
+def test_a_stored_clock_continues_dates_as_pandas_does(start, frequency):
+    index = pd.date_range(start, periods=30, freq=frequency)
+    clock = read_series([pd.Series(1.5, index[:15])]).clock
+    clock = Clock(**json.loads(json.dumps(asdict(clock))))
+    assert clock.to_index(islice(clock.labels_after(), 15)).tolist() == index[15:].tolist()
+
+
+def test_dates_go_on_past_the_year_9999():
+    clock = Clock("date", unit="month", last="1", step="12", form="%Y-%m-%d", day_of_month=31)
+    assert label_number(clock, 10_030) == "12000-02-29"
+    assert clock.to_index(["12000-02-29"]).tolist() == ["12000-02-29"]
+
+
+def test_forecasting_needs_no_pandas():
+    modules = "kflows_cli.clock, kflows_cli.tables.writing, kflows_cli.cli.table_options"
+    subprocess.run(
+        [sys.executable, "-c", f"import sys, {modules}; assert 'pandas' not in sys.modules"], check=True
+    )
