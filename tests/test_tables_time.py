@@ -60,6 +60,7 @@ def following(series, count=2):
         ("1/31/2024 11:00 PM|2/1/2024 12:00 AM", "2/1/2024 1:00 AM|2/1/2024 2:00 AM"),
         ("12/24/68|12/31/68|1/7/69", "1/14/69|1/21/69"),
         ("23:59:58|23:59:59|00:00:00", "00:00:01|00:00:02"),
+        ("23:00:00|24:00:00", "90000.0|93600.0"),
         ("0 days 00:00:01|0 days 00:00:02", "3.0|4.0"),
         (
             "2024-01-01T00:00:00.750Z|2024-01-01T00:00:01Z",
@@ -149,6 +150,7 @@ def test_jitter_is_regular_and_varying_steps_are_not(read):
         assert_array_equal(series.values[:, 1], [NAN, *np.diff(times)])
     assert list(series.clock.labels_after([2, 3])) == [str(times[-1] + 2), str(times[-1] + 5)]
     assert_array_equal(read(timed([5, 7, 9]), like=series).values[:, 1], [NAN, 2, 2])
+    assert_array_equal(read("time\n5\n8\n", like=series, optional=["x"]).values, [[NAN, NAN], [NAN, 3]])
     assert read(timed([1, 2, 3]), sampling="irregular").clock.step_column == "time_step"
     with pytest.raises(DataError, match="no time column"):
         read("x\n1.5\n", like=series)

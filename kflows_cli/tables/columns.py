@@ -80,7 +80,7 @@ def _match(
     generated = all(re.fullmatch(r"x\d+", name) for name in expected.names)
     if is_named and (not generated or present.keys() & set(expected.names)):
         absent = [name for name in required if name not in present]
-        if absent or not present.keys() & set(expected.names):
+        if absent or (present and not present.keys() & set(expected.names)):
             raise DataError(
                 f"{table.name} has no column {listing(list(map(repr, absent or expected.names)))}. It has "
                 f"{listing(list(present))}, and the training data {listing(expected.names)}. "

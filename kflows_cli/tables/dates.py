@@ -9,7 +9,7 @@ from kflows_cli.errors import DataError
 from kflows_cli.tables.options import TableOptions
 
 TIME = re.compile(r"(?<![\d:])\d{1,2}:\d\d(:\d\d)?(?(1)([.,]\d+)?)( ?[AaPp][Mm])?$")
-OFFSET = r"^(.*:\d\d(?:[.,]\d+)?)( ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))$"
+OFFSET = r"^(.*:\d\d(?:[.,]\d+)?)( ?(?:Z|UTC|GMT|[+-][01]\d(?::?[0-5]\d)?))$"
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE_LIKE = re.compile(
     rf"([a-z]+,? )?(\d{{1,4}}([-/.])\d\d?\3\d{{1,4}}|(\d\d?\.?[- ]?)?{MONTH}[-. ]*\d+)(?!\d).*"

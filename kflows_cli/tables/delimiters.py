@@ -33,9 +33,7 @@ def find_delimiter(lines: Sequence[str], decimal: str | None, file: str) -> str:
             spaced = usual([re.search(r"\d\.\d+ +[-+.\d]", line) is not None for line in tail])
             return " " if delimiter == "\t" and spaced else delimiter
     words = [line.split() for line in tail]
-    if usual(
-        [len(row) > 1 and all(_is_value(word) for word in row[1:]) and _is_cell(row[0]) for row in words]
-    ):
+    if usual([len(row) > 1 and all(map(_is_value, row)) for row in words]):
         return " "
     if not usual(["," in line for line in tail]):
         return " " if usual([len(row) > 1 and is_number(row[-1]) for row in words]) else ","
@@ -50,10 +48,6 @@ def _is_value(word: str) -> bool:
 
 def _is_stamp(word: str) -> bool:
     return re.fullmatch(r"\d+([-/.:T]\d+)+Z?", word) is not None
-
-
-def _is_cell(word: str) -> bool:
-    return _is_value(word) or "," not in word
 
 
 def _is_one_column(lines: Sequence[str], tail: Sequence[str], file: str) -> bool:

@@ -45,7 +45,7 @@ def find_layout(
         return 2 * len(row) > width and any(map(is_number, row)) and not words(row)
 
     def is_heading(row: Row) -> bool:
-        if any(is_number(cell) or looks_like_date(cell) for cell in row):
+        if any(map(_is_value, row)):
             return False
         return any(words(row)) or (bool(words(row)) and numeric == [0])
 
@@ -68,10 +68,8 @@ def find_layout(
     start = chosen + 1
     if chosen - 1 in fitting and all(UNITS.fullmatch(cell) for cell in head[chosen][1:] or head[chosen]):
         chosen -= 1
-    elif (
-        start < first and any(head[start]) and all(re.fullmatch(r"[-=_]{2,}|", cell) for cell in head[start])
-    ):
-        start += 1
+    elif start < first and any(head[start]) and all(re.fullmatch(r"[-=_]*", cell) for cell in head[start]):
+        start += 1  # A rule under the names, or units that are all dashes.
     return Layout(_names(head[chosen]), start, width)
 
 
@@ -83,15 +81,24 @@ def _is_text(cell: str) -> bool:
     return not is_number(cell) and not is_missing(cell) and re.search(r"\w", cell) is not None
 
 
+def _is_value(cell: str) -> bool:
+    """Sound or not: 0.25- and 1.5V are faulty numbers, not names."""
+    return (
+        is_number(cell) or looks_like_date(cell) or re.fullmatch(r"\W{0,2}\d+[.,]\d+ ?\S?", cell) is not None
+    )
+
+
 def _has_values(row: Row) -> bool:
-    return any(is_number(cell) or looks_like_date(cell) for cell in row) or not any(map(_is_text, row))
+    return any(map(_is_value, row)) or not any(map(_is_text, row))
 
 
 def _has_names(row: Row, body: Sequence[Row]) -> bool:
     """Whether a row such as "time,400,500" is a header, not data with a faulty first cell."""
     numbers = [k for k, cell in enumerate(row) if is_number(cell)]
     counts = [row[k] for k in numbers] == [str(k) for k in range(len(numbers))]
-    return counts or all(is_integer(row[k]) and not is_integer(body[-1][k]) for k in numbers)
+    return bool(numbers) and (
+        counts or all(is_integer(row[k]) and not is_integer(body[-1][k]) for k in numbers)
+    )
 
 
 def _is_numbered(row: Row, below: Sequence[Row], known_names: Collection[str], file: str) -> bool:
@@ -104,7 +111,9 @@ def _is_numbered(row: Row, below: Sequence[Row], known_names: Collection[str], f
     cells = [cell for other in below for cell in other[has_index:] if is_number(cell)]
     if has_index or not cells:
         return has_index
-    if len(row) <= 2 and any(map(is_integer, cells)):
+    # Among whole numbers, a lone 0 stands out only if the others never come down to it.
+    stands_out = len(row) == 1 and not any(cell == "0" or cell.startswith("-") for cell in cells)
+    if len(row) <= 2 and any(map(is_integer, cells)) and not stands_out:
         return False
     if len(row) > 2 and not any(map(is_integer, cells)):
         return True

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from kflows_cli.arrays import Indices
 from kflows_cli.errors import DataError, SettingsError
 from kflows_cli.series import Series
 from kflows_cli.tables import sampling
@@ -16,12 +15,11 @@ from kflows_cli.tables.options import TableOptions
 from kflows_cli.tables.recording import Recording, read_recording
 from kflows_cli.tables.sources import Source, file_name, open_table
 from kflows_cli.tables.table import listing
-from kflows_cli.tables.time_columns import ROW_NUMBER
+from kflows_cli.tables.timeline import with_gaps, with_steps
 
 __all__ = ["Source", "read_series"]
 
 STEP_COLUMN = "time_step"
-LONGEST_FILLED_GAP = 1000
 
 
 def read_series(
@@ -47,9 +45,9 @@ def read_series(
     reference = like
     for recording in sorted(recordings, key=lambda each: (each.times is None, -len(each.values))):
         if step_column:
-            parts[recording] = _with_steps(recording, step_column, reference, optional)
+            parts[recording] = with_steps(recording, step_column, reference, optional)
         else:
-            parts[recording] = _with_gaps(recording, reference)
+            parts[recording] = with_gaps(recording, reference)
         if reference is None or (reference.interval is None and reference.clock is None):
             reference = parts[recording]
     for recording in recordings:
@@ -73,9 +71,8 @@ def _read_all(
         names = tuple(name for name in names if name != step_column or name in table.names)
         recording = read_recording(table, options, like, Expected(names, optional) if like else None)
         recordings.append(recording)
-        like = like or Series(
-            recording.values, recording.columns, clock=recording.times and recording.times.clock
-        )
+        clock = recording.times.clock if recording.times else None
+        like = like or Series(recording.values, recording.columns, clock=clock)
     return recordings
 
 
@@ -100,60 +97,6 @@ def _step_column(recordings: Sequence[Recording], options: TableOptions, like: S
     return name
 
 
-def _with_steps(
-    recording: Recording, step_column: str, like: Series | None, optional: Collection[str]
-) -> Series:
-    values, columns, times = recording.values, recording.columns, recording.times
-    if times is None and step_column not in (*columns, *optional):
-        raise DataError(
-            f"{recording.name} has no time column, which irregular sampling needs. Name it with --time."
-        )
-    if step_column not in columns:
-        steps = np.diff(times.elapsed, prepend=np.nan) if times else np.full(len(values), np.nan)
-        values, columns = np.column_stack([values, steps]), (*columns, step_column)
-    if times is None:
-        return Series(values, columns)
-    known = like.clock if like else None
-    clock = sampling.irregular_clock(times, step_column, known)
-    if known and len(values) > 20 and not 0.1 < clock.typical_step / known.typical_step < 10:
-        raise DataError(
-            f"{recording.name} has time steps of about {clock.typical_step:g}, but the training data "
-            f"{known.typical_step:g}. Give the times in the same unit."
-        )
-    return Series(values, columns, clock=clock, labels=times.labels.tolist())
-
-
-def _with_gaps(recording: Recording, like: Series | None) -> Series:
-    if recording.times is None:
-        return Series(recording.values, recording.columns)
-    known, interval = (like.clock, like.interval) if like else (None, None)
-    # Row numbers say nothing about the time between rows, so they are only compared with each other.
-    counts_rows = (
-        recording.times.wall is None and ROW_NUMBER.fullmatch(recording.times.clock.name) is not None
-    )
-    if counts_rows:
-        interval = known.typical_step if known and known.name == recording.times.clock.name else None
-    clock, skipped = sampling.regular_clock(recording.times, known, interval, recording.name)
-    rows = _rows_around_gaps(skipped)
-    values = np.full((rows[-1] + 1, len(recording.columns)), np.nan)
-    labels = np.full(len(values), "", dtype=object)
-    values[rows], labels[rows] = recording.values, recording.times.labels
-    if skipped.any():
-        recording.remarks.append(f"{skipped.sum():,} skipped timestamp(s)")
-    is_known = not counts_rows and (len(rows) > 1 or interval is not None)
-    return Series(
-        values, recording.columns, (), clock, clock.typical_step if is_known else None, labels=labels.tolist()
-    )
-
-
-def _rows_around_gaps(skipped: Indices) -> Indices:
-    """A skipped sample gets a row, as if its cells had been left empty, unless that takes too many rows."""
-    longest = np.clip(
-        (len(skipped) + LONGEST_FILLED_GAP) // max(1, np.count_nonzero(skipped)), 1, LONGEST_FILLED_GAP
-    )
-    return np.concatenate([[0], np.cumsum(1 + np.minimum(skipped, longest))])
-
-
 def _joined(parts: Sequence[Series]) -> Series:
     if len(parts) == 1:
         return parts[0]
@@ -165,7 +108,7 @@ def _joined(parts: Sequence[Series]) -> Series:
 
 def _describe(recording: Recording, series: Series) -> str:
     clock = series.clock
-    present = ~np.isnan(recording.values).all(axis=0)
+    present = [not np.isnan(column).all() for column in recording.values.T]
     names = [f"{name} (input)" if name in recording.inputs else name for name in recording.columns]
     names = list(compress(names, present))
     line = f"Read {recording.name}: {len(recording.values):,} rows of {listing(names)}; "

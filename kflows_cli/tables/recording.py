@@ -44,7 +44,7 @@ def read_recording(
         values[:, columns.index(name)] = table.numbers(position)
     _mark_missing(values, options.missing, table.remarks)
     if unused := [table.title(k) for k in sorted(set(spare) - set(time_columns))]:
-        table.remarks.append(f"ignored {listing(unused)} (time or row number)")
+        table.remarks.append(f"ignored column {listing(unused)} (a time or row number)")
     times = None
     if time_columns:
         times = read_times(table, time_columns, options, like.clock if like else None)

@@ -23,7 +23,7 @@ from kflows_cli.tables.text import read_text
 Source: TypeAlias = "str | PathLike[str] | ArrayLike | pd.DataFrame | pd.Series"
 
 MAX_BYTES = 2**30
-MEMORY_PER_BYTE = 5
+MEMORY_PER_BYTE = 7
 TOO_LARGE = "Keep only the latest rows, or the columns that you need."
 GZIP, HDF5, NPY, ZIP = b"\x1f\x8b", b"\x89HDF", b"\x93NUMPY", b"PK\x03\x04"
 UNSUPPORTED = {

@@ -13,16 +13,16 @@ from kflows_cli.tables.table import Table
 
 UNIT = r"([ _/]?[(\[].*[)\]]|[ _/]+(in )?([mµμun]?s|secs?|seconds?|min|h|d|days|yr|utc))?"
 # These name the time whatever the column holds. The others do so only if it keeps rising or falling.
-SURELY_TIME = re.compile(rf"(time|time[ _]?stamp|date|date[ _]?time|zeit|temps|tiempo){UNIT}", re.IGNORECASE)
+SURELY_TIME = re.compile(rf"(time|time[ _]?stamp|date|date[ _]?time|zeit){UNIT}", re.IGNORECASE)
 MAYBE_TIME = re.compile(
-    rf"(t|(?i:(elapsed|unix|epoch|decimal)([ _]?(time|date|year))?|(\w+[ _])?time(stamp)?"
-    r"|ts|datum|fecha|tempo"
+    rf"(ts?|(?i:(elapsed|unix|epoch|decimal)([ _]?(time|date|year))?|(\w+[ _])?time(stamp)?"
+    r"|datum|fecha|temps|tiempo|tempo"
     rf"|years?|yr|jahr|ann[ée]e|months?|weeks?|days?|hours?|minutes?|seconds?|secs?|millis|ms))(?i:{UNIT})"
 )
 ROW_NUMBER = re.compile(
     r"|#|index|idx|id|row(names?|[ _]?n\w*)?|n[or]\.?|samples?|step|frame|obs", re.IGNORECASE
 )
-CALENDAR = ("year|yr|yyyy", "month|mon?|mm", "day|dy|dd", "hour|hr|hh", "minute|min", "second|sec")
+CALENDAR = ("year|yr|yyyy", "month|mon?|(?-i:MM)", "day|dy|dd", "hour|hr|hh", "minute|min", "second|sec")
 # Fewer rows than this can be evenly spaced by chance.
 ENOUGH_ROWS = 8
 
@@ -36,7 +36,9 @@ def find_time_columns(
     numeric = [k for k in free if k not in dated and table.has_numbers(k)]
     if options.time == NO_TIME:
         return [], dated
-    if len(numeric) == 1 and not dated and not reserved and options.time is None:
+    known = [k for k in numeric if like and like.clock and table.names[k] == like.clock.name]
+    empty = [k for k, name in enumerate(table.names) if name and k not in free]
+    if len(numeric) == 1 and not (dated or reserved or known or empty) and options.time is None:
         return [], []  # The only column of numbers is the signal, even if it rises.
     calendar = _calendar(table, numeric)
     named = [k for k in numeric if _named_as_time(table, k)]
@@ -50,7 +52,6 @@ def find_time_columns(
         return days[:1] + times_of_day[:1] if days and ":" not in table.sample(days[0])[0] else (
             days or dated
         )[:1], spare
-    known = [k for k in numeric if like and like.clock and table.names[k] == like.clock.name]
     indexes = [k for k in table.index_columns if k in numeric and _is_monotone(table.numbers(k))]
     # Of a year and a decimal year, the one that tells all the rows apart is the time.
     named.sort(key=lambda k: not table.cells[k].dropna().is_unique)
@@ -84,7 +85,7 @@ def _named_as_time(table: Table, position: int) -> bool:
     name = table.names[position]
     if SURELY_TIME.fullmatch(name):
         return True
-    return MAYBE_TIME.fullmatch(name) is not None and _is_monotone(table.numbers(position), share=0.75)
+    return MAYBE_TIME.fullmatch(name) is not None and _is_monotone(table.numbers(position))
 
 
 def _counts_rows(table: Table, position: int) -> bool:
@@ -92,7 +93,8 @@ def _counts_rows(table: Table, position: int) -> bool:
     # An unnamed first column beside named ones is a DataFrame's index.
     if not name:
         return position == 0 and any(table.names) and not table.index_columns
-    return ROW_NUMBER.fullmatch(name) is not None and _is_monotone(table.numbers(position), share=0.75)
+    values = table.numbers(position) if ROW_NUMBER.fullmatch(name) else None
+    return values is not None and not (values % 1 > 0).any() and _is_monotone(values)
 
 
 def _by_spacing(table: Table, numeric: list[int], like: Series | None, spare: list[int]) -> list[int]:
@@ -110,22 +112,23 @@ def _by_spacing(table: Table, numeric: list[int], like: Series | None, spare: li
             and len(others) == expected + 1
             and like.clock.column in others
         ):
-            return [like.clock.column] if _is_monotone(table.numbers(like.clock.column), share=0.75) else []
+            return [like.clock.column] if _is_monotone(table.numbers(like.clock.column)) else []
         if _is_even(like.values[:, 0]):
             return []
     # Beside row numbers, a ramp that is not named as a time is a coordinate.
-    if spare or len(values) < (ENOUGH_ROWS if like else 4) or not _is_monotone(values, share=0.75):
+    if spare or len(values) < (ENOUGH_ROWS if like else 4) or not _is_monotone(values):
         return []
     if _is_even(values):
         return [first]
-    if _is_monotone(values):
+    if _is_monotone(values, share=1):
         table.remarks.append(
             f"column {table.title(first)} never turns: if it is the time, pass --time {first + 1}"
         )
     return []
 
 
-def _is_monotone(values: Array, share: float = 1.0) -> bool:
+def _is_monotone(values: Array, share: float = 0.75) -> bool:
+    """Mostly, so that a time column with a repeated or misplaced row is still found, and the fault named."""
     steps = np.diff(values[~np.isnan(values)])
     return bool(max((steps > 0).sum(), (steps < 0).sum()) >= share * len(steps))
 

@@ -20,6 +20,7 @@ from kflows_cli.tables.table import Table, spread
 NANOSECONDS = 10**9
 # Six, eight, twelve or fourteen digits that could be a date, such as 20240131.
 PACKED_DATE = re.compile(r"(1[7-9]|2[01])\d\d(0[1-9]|1[0-2])([0-3]\d([0-2]\d[0-5]\d([0-5]\d)?)?)?")
+DURATION = re.compile(r"(\d+ days? )?\d+:\d\d:[\d.]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,8 @@ def read_times(table: Table, columns: Sequence[int], options: TableOptions, know
     if len(parts) == 1 and table.has_numbers(position) and not is_packed and not options.date_format:
         return _numbers(table, position, labels, clock)
     forms = dates.possible_forms(sample, options)
-    if not forms and all(re.fullmatch(r"(\d+ days? )?\d+:\d\d:[\d.]+", label) for label in sample):
+    are_durations = all(DURATION.fullmatch(label) for label in sample)
+    if are_durations and (not forms or any(int(label.split(":")[0]) > 23 for label in sample)):
         seconds = pd.to_timedelta(labels, errors="coerce").dt.total_seconds()
         return _numbers(
             replace(table, cells=seconds.to_frame(position)), position, seconds.astype(str), clock
@@ -72,7 +74,8 @@ def read_times(table: Table, columns: Sequence[int], options: TableOptions, know
         row = int(unread.idxmax())
         raise DataError(
             f"{table.place(row, position)}: {labels[row][:60]!r} is not a date"
-            f"{f' like {form}' if forms else ''} between the years 1678 and 2261. Correct it, or give the form with --date-format."
+            f"{f' like {form}' if forms else ''} between the years 1678 and 2261. "
+            "Correct it, or give the form with --date-format."
         )
     if not options.date_format or "%y" in form or not re.search("%[Yd]", form):
         turns = _wrapped_turns(wall, form)

@@ -32,8 +32,10 @@ def write_table(
     """With a `time_name`, each row starts with its label. `labels` may be endless."""
     names = [spreadsheet_text(name) for name in (columns if time_name is None else (time_name, *columns))]
     # Unquoted, a header such as "% humidity" would read back as a comment.
-    quoting = csv.QUOTE_ALL if names[0].startswith(("#", "%", "//")) else csv.QUOTE_MINIMAL
-    csv.writer(file, lineterminator="\n", quoting=quoting).writerow(names)
+    quoted = names[0].startswith(("#", "%", "//"))
+    csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL).writerow(
+        names
+    )
     # Python floats are written with the fewest digits that give the same bits back.
     cells = (np.asarray(row, dtype=float).tolist() for row in rows)
     if time_name is not None:
