@@ -19,7 +19,7 @@ SHORT_FLOWS = ("Aizawa", "Colpitts", "HyperLorenz", "SprottB", "Finance", "Halvo
 COARSE_FLOWS = (*SHORT_FLOWS, "Thomas", "DoubleGyre")
 # The steps over which a measured series is scored: several oscillations, or one solar cycle.
 MEASURED_STEPS = {"laser": 50, "sunspots": 11}
-FILE_STEPS = 50
+FILE_STEPS = 100
 
 GROUPS: dict[str, tuple[str, ...]] = {
     "clean": study_systems(),
@@ -110,11 +110,11 @@ def _simulated(
 
 def _measured(name: str) -> Case:
     if name == "laser":
-        from reservoirpy.datasets import santafe_laser
+        from reservoirpy.datasets import santafe_laser  # type: ignore[import-untyped]
 
         table = santafe_laser()
     elif name == "sunspots":
-        from statsmodels.datasets import sunspots
+        from statsmodels.datasets import sunspots  # type: ignore[import-untyped]
 
         table = sunspots.load_pandas().data[["SUNACTIVITY"]]
     else:

@@ -1,0 +1,79 @@
+"""Scoring forecasters on cases, in parallel, skipping what is already done."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.horizon import results
+from benchmarks.horizon.cases import DEVELOPMENT, GROUPS, Case, load_case
+from benchmarks.horizon.rivals import RIVALS
+from benchmarks.horizon.scoring import Forecaster, score
+from kflows_cli.cli.console import say
+from kflows_cli.pool import run_in_pool
+from kflows_cli.systems.catalogue import study_systems
+
+
+class Task(NamedTuple):
+    group: str
+    # A case's name, or the path of a measured series.
+    source: str
+    forecaster: str
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.group, Path(self.source).stem, self.forecaster
+
+
+def plan(
+    groups: Sequence[str],
+    names: Sequence[str],
+    forecasters: Sequence[str],
+    files: Sequence[str],
+    dev_only: bool,
+) -> list[Task]:
+    """No `names` means all. The clean systems outside the development third come last."""
+    held_out = set(study_systems()) - set(DEVELOPMENT)
+    tasks = [
+        Task(group, source, forecaster)
+        for group in groups
+        for source in (*GROUPS[group], *(files if group == "measured" else ()))
+        for forecaster in forecasters
+        if (not names or Path(source).stem in names)
+        and not (dev_only and source in held_out)
+        and (forecaster != "linear" or group == "measured")
+    ]
+    return sorted(tasks, key=lambda task: task.group == "clean" and task.source in held_out)
+
+
+def run_tasks(tasks: Sequence[Task], jobs: int, folder: Path) -> int:
+    """Append each result as it arrives, and return the number of failures."""
+    failures = 0
+    with run_in_pool(run_task, tasks, jobs) as outcomes:
+        for done, (task, outcome) in enumerate(outcomes, 1):
+            if isinstance(outcome, Exception):
+                failures += 1
+                verdict = f"failed: {outcome!r}"
+            else:
+                results.append(outcome, folder)
+                verdict = f"{outcome.score:.4g} in {outcome.seconds:.1f} s"
+            say(f"{done}/{len(tasks)} {' '.join(task.key)}: {verdict}")
+    return failures
+
+
+def run_task(task: Task) -> results.Result:
+    case = load_case(task.group, task.source)
+    fit = _forecaster(task.forecaster, case)
+    began = time.process_time()
+    value = score(case, fit(case.training))
+    return results.Result(*task.key, value, round(time.process_time() - began, 2), case.lyapunov_per_step)
+
+
+def _forecaster(name: str, case: Case) -> Forecaster:
+    if name == "auto":
+        auto: Forecaster = import_module("benchmarks.horizon.ours").auto
+        return auto
+    # A careful user tunes for the score that they will be judged by.
+    return partial(RIVALS[name], rmse_steps=case.cap if case.group == "measured" else None)
