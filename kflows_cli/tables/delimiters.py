@@ -52,10 +52,9 @@ def _is_stamp(word: str) -> bool:
 
 def _is_one_column(lines: Sequence[str], tail: Sequence[str], file: str) -> bool:
     """Is 1,5 one and a half, or a one and a five?"""
-    rows = [split(line, ",") for line in tail if is_number(line) and "," in line]
-    firsts = [int(row[0]) for row in rows if row[0].isdecimal()]
+    firsts = [int(match[1]) for line in tail if (match := re.match(r"(-?\d+),", line))]
     steps = {after - before for before, after in pairwise(firsts)}
-    if len(firsts) == len(rows) > 2 and len(steps) == 1 and steps != {0}:
+    if len(firsts) > 2 and len(steps) == 1 and steps != {0}:
         return False  # The first column counts the rows.
     above = [line for line in lines[:100] if not all(map(_is_value, split(line, ",")))]
     if above:
