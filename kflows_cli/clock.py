@@ -53,13 +53,16 @@ class Clock:
 
     def labels_after(self, steps: Iterable[float] | None = None) -> Iterator[str]:
         """The labels that follow the last row: endless, or one for each of an irregular series' `steps`."""
-        write = self._number if self.unit == "number" else self._date
+        write = self._write
         last, step = Fraction(self.last), Fraction(self.step)
         if steps is not None and self.step_column is not None:
             elapsed = accumulate(Fraction(repr(float(each))) for each in steps)
             return (write(*(last + each).as_integer_ratio()) for each in elapsed)
         scale = last.denominator * step.denominator
         return (write(ticks, scale) for ticks in count(int((last + step) * scale), int(step * scale)))
+
+    def last_label(self) -> str:
+        return self._write(*Fraction(self.last).as_integer_ratio())
 
     def to_index(self, labels: Iterable[str]) -> "pd.Index":
         """Numbers or timestamps, missing where a label is empty. Dates that pandas cannot hold stay text."""
@@ -81,6 +84,9 @@ class Clock:
             return pd.DatetimeIndex(local, name=self.name)
         zone = self.zone or pd.Timestamp(f"2000-01-01 00:00{self.offset}").tz
         return pd.DatetimeIndex(instants, name=self.name).tz_localize("UTC").tz_convert(zone)
+
+    def _write(self, ticks: int, scale: int) -> str:
+        return self._number(ticks, scale) if self.unit == "number" else self._date(ticks, scale)
 
     def _number(self, ticks: int, scale: int) -> str:
         if self.form == "scientific":

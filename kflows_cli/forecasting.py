@@ -1,0 +1,128 @@
+"""A forecast for a user: where it starts, the future inputs it needs, its time labels, and how it can end."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from kflows_cli.arrays import Array
+from kflows_cli.errors import DataError, KflowsError, SettingsError
+from kflows_cli.regression.model import Model
+from kflows_cli.regression.rollout import free_run
+from kflows_cli.series import Series
+
+
+class BlowUpError(KflowsError):
+    """The forecast left the data far behind at `step`, counting from 1. The rows before it are sound."""
+
+    def __init__(self, step: int) -> None:
+        super().__init__(step)
+        self.step = step
+        self.rows: object = None  # Set by callers that collect the rows instead of streaming them.
+
+    def __str__(self) -> str:
+        return (
+            f"The forecast blew up at step {self.step}; the {self.step - 1} rows before it are kept. "
+            "Ask for fewer steps, or train with --method auto, which is built for long runs."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """`steps` rows after the last of `start`. Iterating computes them one at a time, in constant memory."""
+
+    model: Model
+    start: Series
+    steps: int
+    # steps × known inputs.
+    inputs: Array
+
+    @classmethod
+    def of(cls, model: Model, steps: int, start: Series | None, future: Series | None) -> "Forecast":
+        if steps < 1:
+            raise SettingsError(f"A forecast needs at least 1 step, not {steps}.")
+        start = model.series if start is None else start
+        _check_start(model, start)
+        return cls(model, start, steps, _future_inputs(model, start, steps, future))
+
+    @property
+    def history(self) -> Array:
+        return self.model.histories(self.start.values, np.array([len(self.start)]))
+
+    def __iter__(self) -> Iterator[Array]:
+        done = 0
+        for rows in islice(free_run(self.model, self.history, self.inputs[:, None]), self.steps):
+            done += 1
+            yield rows[0]
+        if done < self.steps:
+            raise BlowUpError(done + 1)
+
+    def labels(self) -> Iterator[str]:
+        """The time of each row, if the series has a time column."""
+        clock = self.start.clock
+        if clock is None:
+            return iter(())
+        if clock.step_column is None:
+            return clock.labels_after()
+        return clock.labels_after(self.inputs[:, _input_names(self.model).index(clock.step_column)])
+
+
+def _input_names(model: Model) -> list[str]:
+    return [model.series.columns[index] for index in model.embedding.inputs]
+
+
+def _check_start(model: Model, start: Series) -> None:
+    delay = model.embedding.delay
+    last_rows = start.values[-delay:, model.embedding.observed]
+    if len(last_rows) < delay:
+        raise DataError(
+            f"A forecast starts from {delay} rows, and only {len(start)} were given. Give more rows."
+        )
+    if (gaps := np.flatnonzero(np.isnan(last_rows).any(axis=1))).size:
+        raise DataError(
+            f"The last {delay} rows cannot start a forecast: row {delay - gaps[-1]} from the end has a gap. "
+            f"Give --from a file that ends with {delay} complete rows."
+        )
+
+
+def _future_inputs(model: Model, start: Series, steps: int, future: Series | None) -> Array:
+    names, clock = _input_names(model), start.clock
+    step_column = model.series.clock.step_column if model.series.clock else None
+    if future is None:
+        if forcing := [name for name in names if name != step_column]:
+            raise SettingsError(
+                f"This model needs the future values of {', '.join(forcing)}. Give --future FILE."
+            )
+        pace = clock or model.series.clock
+        return np.broadcast_to([pace.typical_step] if names and pace else [], (steps, len(names)))
+    if not names:
+        raise SettingsError("This model has no known inputs, so it has no use for --future. Leave it out.")
+    if len(future) < steps:
+        raise DataError(f"The future inputs cover {len(future)} steps, not {steps}. Ask for fewer steps.")
+
+    inputs = future.values[:steps, model.embedding.inputs]
+    if clock and future.clock and future.labels:
+        elapsed = _time_until(start, future)
+        if step_column and elapsed > 0:
+            inputs[0, names.index(step_column)] = elapsed
+        elif step_column or not 0.5 < elapsed / _time_until(start, None) < 1.5:
+            raise DataError(
+                f"The future inputs begin at {future.labels[0]}, but the forecast begins at "
+                f"{next(clock.labels_after())}. Give a file that begins there."
+            )
+    if (gaps := np.argwhere(np.isnan(inputs))).size:
+        row, column = gaps[0]
+        raise DataError(f"The future inputs have no {names[column]} for step {row + 1}. Fill in that value.")
+    return inputs
+
+
+def _time_until(start: Series, future: Series | None) -> float:
+    """From the last row of `start` to the first of `future`, or to the row that would follow it."""
+    assert start.clock is not None
+    last = start.clock.to_index([start.clock.last_label()])[0]
+    if future is not None and future.clock and future.labels:
+        elapsed = future.clock.to_index(future.labels[:1])[0] - last
+    else:
+        elapsed = start.clock.to_index([next(start.clock.labels_after())])[0] - last
+    return float(elapsed if start.clock.unit == "number" else elapsed.total_seconds())

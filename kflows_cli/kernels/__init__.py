@@ -1,0 +1,1 @@
+"""Kernel terms, their weighted sum, and tiled Gram matrices."""

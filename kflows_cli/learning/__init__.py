@@ -1,0 +1,1 @@
+"""Learning a kernel: losses, optimisers and Algorithm 1."""

@@ -1,0 +1,112 @@
+"""Algorithm 1 of Part V: on each random batch, a step in α with θ fixed, then a step in θ with α fixed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from kflows_cli.arrays import Array
+from kflows_cli.kernels.kernel import Kernel
+from kflows_cli.learning.batch import Batch
+from kflows_cli.learning.losses import LOSSES, Loss
+from kflows_cli.learning.optimizers import OPTIMIZERS, Optimizer, shrink
+from kflows_cli.learning.variables import Variables
+from kflows_cli.progress import Progress, silent
+from kflows_cli.regression.solve import needed_ridge, tallest_safe
+from kflows_cli.settings import Settings
+from kflows_cli.threads import given_threads
+
+# Below this a weight moves by steps of a fixed length, so that it can arrive at zero.
+SMALL_WEIGHT = 0.01
+
+
+@dataclass(frozen=True)
+class Schedule:
+    loss: Loss
+    optimizer: type[Optimizer]
+    rate: float
+    iterations: int
+    batch: int
+    lambda1: float
+    lambda2: float = 0.0
+    learn_alpha: bool = True
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Schedule":
+        return cls(
+            LOSSES[str(settings.loss)],
+            OPTIMIZERS[str(settings.optimizer)],
+            settings.rate or 0.0,
+            settings.iterations or 0,
+            settings.batch or 0,
+            settings.lambda1 or 0.0,
+            settings.lambda2 or 0.0,
+        )
+
+
+class Flow:
+    def __init__(
+        self, start: Kernel, windows: Array, targets: Array, schedule: Schedule, rng: np.random.Generator
+    ) -> None:
+        self.variables = Variables(start)
+        self.windows, self.targets, self.schedule, self.rng = windows, targets, schedule, rng
+        self.alpha_optimizer = schedule.optimizer(schedule.rate, schedule.iterations)
+        self.theta_optimizer = schedule.optimizer(schedule.rate, schedule.iterations)
+
+    def run(self, progress: Progress = silent) -> tuple[Kernel, Array]:
+        """The learned kernel and the loss at each step. It ends early if every term is dropped."""
+        iterations = self.schedule.iterations
+        losses = []
+        with given_threads(at_most=1), np.errstate(all="ignore"):
+            for iteration in range(iterations):
+                if not self.variables.alpha.any():
+                    break
+                losses.append(self.step(*self.draw()))
+                progress("Learning the kernel", iteration + 1, iterations)
+        if self.schedule.lambda2 * self.variables.alpha.sum() > 1:
+            self.variables.alpha[:] = 0  # ρ is at most 1, so eq. 6 is lower with no term at all.
+        return self.variables.kernel(), np.array(losses)
+
+    def draw(self) -> tuple[Array, Array]:
+        size = min(self.schedule.batch, len(self.windows))
+        chosen = self.rng.choice(len(self.windows), size, replace=False)
+        return self.windows[chosen], self.targets[chosen]
+
+    def step(self, windows: Array, targets: Array) -> float:
+        """The loss before the step, or NaN if the batch was rejected."""
+        batch = Batch(self.variables.kernel(), windows)
+        alive = self.variables.alpha != 0
+        alpha = self.variables.alpha
+        if self.schedule.learn_alpha:
+            alpha[alive] = self.made_safe(batch, alpha[alive], self.variables.definite[alive])
+        before = after = self.loss(batch, alpha[alive], targets)
+        if before is None:
+            return np.nan
+        if self.schedule.learn_alpha:
+            gradient = np.zeros_like(alpha)
+            gradient[alive] = batch.alpha_gradient(alpha[alive], before[1])
+            penalty = self.schedule.lambda2
+            size = np.maximum(alpha, SMALL_WEIGHT)
+            direction, rates = self.alpha_optimizer.propose(gradient, size, penalty)
+            alpha[alive] = shrink(alpha - rates * direction, rates * penalty)[alive]
+            after = self.loss(batch, alpha[alive], targets)
+        if after is not None:
+            self.variables.move_theta(batch.theta_gradient(alpha[alive], after[1]), self.theta_optimizer)
+        return before[0]
+
+    def loss(self, batch: Batch, alpha: Array, targets: Array) -> tuple[float, Array] | None:
+        matrix = batch.matrix(alpha)
+        return self.schedule.loss(matrix, targets, needed_ridge(self.schedule.lambda1, np.abs(matrix).max()))
+
+    def made_safe(self, batch: Batch, alpha: Array, definite: Array) -> Array:
+        """Lower the weights that would spoil the solve on all the windows, which a batch does not feel."""
+        lambda1 = self.schedule.lambda1
+        alpha = np.minimum(alpha, np.sqrt(tallest_safe(lambda1) / batch.heights))
+        if definite.any() and not definite.all():
+            # Negative eigenvalues grow with the number of windows, so a batch gets only its share of the ridge.
+            matrix = batch.matrix(alpha)
+            share = needed_ridge(lambda1, alpha**2 @ batch.heights) * len(matrix) / len(self.windows)
+            matrix.flat[:: len(matrix) + 1] += share
+            if lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)[1]:
+                alpha = np.where(definite, alpha, alpha / 2)
+        return alpha

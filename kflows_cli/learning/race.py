@@ -1,0 +1,86 @@
+"""Algorithm 1 from several starts, judged on training rows that are held out of a small trial fit.
+
+Minimising ρ alone is not reliable. It rates a rough kernel above a smooth one that predicts ten times better,
+and a batch is too sparse to feel the ridge that limits the fit on all the windows.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kflows_cli.arrays import Array
+from kflows_cli.errors import SolveError
+from kflows_cli.kernels.gram import kernel_product
+from kflows_cli.kernels.kernel import Kernel
+from kflows_cli.kernels.pairs import Points
+from kflows_cli.kernels.term import TERMS
+from kflows_cli.learning.flow import Flow, Schedule
+from kflows_cli.learning.start import LEADERS, led_by
+from kflows_cli.progress import Progress
+from kflows_cli.regression.solve import solve_weights, tallest_safe
+from kflows_cli.threads import given_threads
+
+TRIAL_WINDOWS, HELD_OUT_WINDOWS = 800, 400
+# A start with a leader is already near a good kernel, and a long run would trade it for a rough one.
+LEADER_RUN_SHARE = 1 / 8
+
+
+class Trial:
+    """The error on the last fifth of the windows, of a fit to a sample of the others."""
+
+    def __init__(self, windows: Array, targets: Array, lambda1: float) -> None:
+        cut = len(windows) * 4 // 5
+        fitted = np.linspace(0, cut - 1, min(cut, TRIAL_WINDOWS)).astype(int)
+        held_out = np.linspace(cut, len(windows) - 1, min(len(windows) - cut, HELD_OUT_WINDOWS)).astype(int)
+        self.points, self.targets = Points(windows[fitted]), targets[fitted]
+        self.held_windows, self.held_targets = windows[held_out], targets[held_out]
+        # The same ridge per window as the real fit.
+        self.ridge = lambda1 * len(fitted) / len(windows)
+
+    def error(self, kernel: Kernel) -> float:
+        if not kernel.active:
+            return np.inf
+        try:
+            with given_threads(at_most=1), np.errstate(all="ignore"):
+                weights, _ = solve_weights(kernel, self.points, self.targets, self.ridge)
+                predicted = kernel_product(kernel, self.held_windows, self.points, weights)
+        except SolveError:
+            return np.inf
+        return float(np.nan_to_num(np.mean(np.abs(predicted - self.held_targets)), nan=np.inf))
+
+
+def race(
+    start: Kernel,
+    windows: Array,
+    targets: Array,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    progress: Progress,
+    with_leaders: bool = True,
+) -> list[tuple[Kernel, Array]]:
+    """Each run's kernel and losses, best first."""
+    trial = Trial(windows, targets, schedule.lambda1)
+    height = tallest_safe(schedule.lambda1)
+    start = _with_best_choices(start, trial, height, windows)
+    runs = [Flow(start, windows, targets, schedule, rng).run(progress)]
+    short = replace(schedule, iterations=round(schedule.iterations * LEADER_RUN_SHARE))
+    for leader in LEADERS if with_leaders else ():
+        if leader in start.active:
+            runs.append(Flow(led_by(leader, start, height, windows), windows, targets, short, rng).run())
+    return sorted(runs, key=lambda run: trial.error(run[0])) if len(runs) > 1 else runs
+
+
+def _with_best_choices(kernel: Kernel, trial: Trial, height: float, windows: Array) -> Kernel:
+    """Search each parameter that has no gradient, such as the degree, with its term on its own."""
+
+    def alone(name: str, theta: dict[str, float]) -> float:
+        lone = Kernel({name: 1.0}, {name: theta})
+        return trial.error(led_by(name, lone, height, windows) if name in LEADERS else lone)
+
+    theta = dict(kernel.theta)
+    for name in kernel.active:
+        for key, parameter in TERMS[name].parameters.items():
+            options = [theta[name] | {key: choice} for choice in parameter.choices]
+            if options:
+                theta[name] = options[int(np.argmin([alone(name, option) for option in options]))]
+    return Kernel(kernel.alpha, theta)

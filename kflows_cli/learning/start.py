@@ -1,0 +1,53 @@
+"""The kernels that learning starts from."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from kflows_cli.arrays import Array
+from kflows_cli.kernels.kernel import Kernel
+from kflows_cli.kernels.pairs import Pairs
+from kflows_cli.kernels.term import TERMS, Extent, Parameter
+
+# Started at full weight, the indefinite terms put ρ outside [0, 1] and nothing is learned.
+INDEFINITE_SHARE = 0.01
+FOLLOWER_SHARE = 0.01
+# The smooth terms whose θ can carry their height: how `gain` and `offset` must grow to raise it by a factor.
+LEADERS: dict[str, Callable[[dict[str, float], float], float]] = {
+    "polynomial": lambda theta, factor: factor ** (0.5 / theta["degree"]),
+    "inverse-multiquadric": lambda theta, factor: 1 / factor,
+}
+
+
+def extent_of(windows: Array) -> Extent:
+    distance = float(np.sqrt(2 * windows.var(axis=0).sum()))
+    norm = float(np.sqrt(np.mean(windows**2, axis=0).sum()))
+    return Extent(distance=distance if distance > 1e-14 * norm else 1.0, norm=norm or 1.0)
+
+
+def random_kernel(names: Sequence[str], extent: Extent, rng: np.random.Generator) -> Kernel:
+    any_definite = any(TERMS[name].definite for name in names)
+
+    def start(parameter: Parameter) -> float:
+        return parameter.start_for(extent) * (1.0 if parameter.choices else rng.uniform(0.7, 1.4))
+
+    return Kernel(
+        alpha={
+            name: rng.uniform(0.5, 1) * (INDEFINITE_SHARE if any_definite and not TERMS[name].definite else 1)
+            for name in names
+        },
+        theta={name: {key: start(entry) for key, entry in TERMS[name].parameters.items()} for name in names},
+    )
+
+
+def led_by(leader: str, kernel: Kernel, height: float, windows: Array) -> Kernel:
+    """The same kernel with one term raised to `height` on these windows, and the other weights small."""
+    theta = dict(kernel.theta[leader])
+    diagonal = Pairs(np, np.einsum("ij,ij->i", windows, windows), np.zeros(len(windows)))
+    growth = LEADERS[leader](theta, height / float(TERMS[leader].formula(np, diagonal, **theta).max()))
+    theta["gain"] *= growth
+    theta["offset"] *= growth
+    alpha = {
+        name: 1.0 if name == leader else weight * FOLLOWER_SHARE for name, weight in kernel.alpha.items()
+    }
+    return Kernel(alpha, kernel.theta | {leader: theta})

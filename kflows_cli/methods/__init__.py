@@ -1,0 +1,1 @@
+"""Each named method: a short recipe made from the lower layers."""

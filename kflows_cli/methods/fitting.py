@@ -1,0 +1,73 @@
+"""The one way in: fill in the settings, run the method's recipe, and record what made the model."""
+
+import platform
+from dataclasses import fields, replace
+from functools import cache
+from importlib.metadata import version
+
+from kflows_cli import __version__
+from kflows_cli.arrays import Indices
+from kflows_cli.errors import SettingsError, unknown_name
+from kflows_cli.kernels.kernel import term_names
+from kflows_cli.learning.losses import LOSSES
+from kflows_cli.learning.optimizers import OPTIMIZERS
+from kflows_cli.methods import linear, paper  # noqa: F401 (importing a recipe registers it)
+from kflows_cli.methods.method import METHODS
+from kflows_cli.progress import Progress, silent
+from kflows_cli.regression.model import Model
+from kflows_cli.series import Series
+from kflows_cli.settings import Settings
+
+DEFAULT_METHOD = "sparse-kf"
+FOR_EVERY_METHOD = ("method", "unobserved", "seed")
+
+
+def fit_model(
+    series: Series, settings: Settings, rows: Indices | None = None, progress: Progress = silent
+) -> Model:
+    """Fit on every window without a gap, or only on those that predict `rows`.
+
+    If the penalty drops every term, the model is returned all the same, and predicts zero.
+    """
+    settings = resolved(settings)
+    model = METHODS[str(settings.method)].recipe(series, settings, rows, progress)
+    return replace(model, provenance={"data_sha256": series.digest(), "versions": package_versions()})
+
+
+def resolved(settings: Settings) -> Settings:
+    """With the method's defaults filled in. A setting that the method would ignore is an error."""
+    given = {
+        entry.name: value
+        for entry in fields(settings)
+        if entry.name not in FOR_EVERY_METHOD and (value := getattr(settings, entry.name)) is not None
+    }
+    name = settings.method or _method_that_takes(set(given))
+    if name not in METHODS:
+        raise unknown_name("method", name, METHODS)
+    for key in given.keys() - METHODS[name].defaults.keys():
+        takers = ", ".join(other for other, entry in METHODS.items() if key in entry.defaults)
+        raise SettingsError(f"--{key.replace('_', '-')} does not apply to {name}. It is for {takers}.")
+    values = METHODS[name].defaults | given
+    if name == "regular-kf" and values["lambda2"]:
+        raise SettingsError("regular-kf has no penalty. Leave out --lambda2, or use --method sparse-kf.")
+    if "terms" in values:
+        values["terms"] = term_names(values["terms"])
+    if "loss" in values and values["loss"] not in LOSSES:
+        raise unknown_name("loss", values["loss"], LOSSES)
+    if "optimizer" in values:
+        if values["optimizer"] not in OPTIMIZERS:
+            raise unknown_name("optimizer", values["optimizer"], OPTIMIZERS)
+        optimizer = OPTIMIZERS[values["optimizer"]]
+        values["rate"] = given.get("rate", optimizer.default_rate)
+        values["iterations"] = given.get("iterations", optimizer.default_iterations)
+    return replace(settings, method=name, **values)
+
+
+def _method_that_takes(keys: set[str]) -> str:
+    return DEFAULT_METHOD if keys <= METHODS[DEFAULT_METHOD].defaults.keys() else "sparse-kf"
+
+
+@cache
+def package_versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "torch", "h5py", "dysts")}
+    return {"kflows": __version__, "python": platform.python_version(), **libraries}

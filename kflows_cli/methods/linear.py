@@ -1,0 +1,27 @@
+"""Least-squares autoregression: the floor that every method must be seen against."""
+
+import numpy as np
+
+from kflows_cli.arrays import Indices
+from kflows_cli.methods.method import method
+from kflows_cli.progress import Progress
+from kflows_cli.regression.embedding import Embedding
+from kflows_cli.regression.expansions import PolynomialExpansion
+from kflows_cli.regression.model import Model
+from kflows_cli.resources import require_memory
+from kflows_cli.series import Series
+from kflows_cli.settings import Settings
+
+
+@method("linear", delay=5)
+def linear(series: Series, settings: Settings, rows: Indices | None, progress: Progress) -> Model:
+    """Least squares on the same windows, with an intercept."""
+    assert isinstance(settings.delay, int)
+    embedding = Embedding.of(series, settings.delay, settings.unobserved).centred(series.values)
+    rows = embedding.training_rows(series.values, embedding.width + 2, among=rows)
+    require_memory(32 * len(rows) * embedding.width, "Least squares", "Give fewer rows or a smaller --delay.")
+    scaled = embedding.scaled(series.values)
+    features = np.column_stack([np.ones(len(rows)), embedding.windows(scaled, rows)])
+    weights = np.linalg.lstsq(features, embedding.target_values(scaled, rows))[0]
+    part = PolynomialExpansion(1, np.ascontiguousarray(weights))
+    return Model(series, settings, embedding, (part,), findings={"windows": len(rows)})

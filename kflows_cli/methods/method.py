@@ -1,0 +1,33 @@
+"""What a method is, and the register of all of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from kflows_cli.arrays import Indices
+from kflows_cli.progress import Progress
+from kflows_cli.regression.model import Model
+from kflows_cli.series import Series
+from kflows_cli.settings import Settings
+
+# `rows`, unless it is None, limits the fit to the windows that predict those rows.
+Recipe = Callable[[Series, Settings, Indices | None, Progress], Model]
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    recipe: Recipe
+    # The settings it takes, beyond those that every method does. None is filled in from the other settings.
+    defaults: dict[str, Any]
+
+
+METHODS: dict[str, Method] = {}
+
+
+def method(name: str, **defaults: Any) -> Callable[[Recipe], Recipe]:
+    def register(recipe: Recipe) -> Recipe:
+        METHODS[name] = Method(name, recipe, defaults)
+        return recipe
+
+    return register

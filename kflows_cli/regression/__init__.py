@@ -1,0 +1,1 @@
+"""Linear solves, the Model, and running it forward."""

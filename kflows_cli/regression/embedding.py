@@ -1,0 +1,111 @@
+"""How rows of a series become the windows and targets of a regression (Part V, eq. 2)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kflows_cli.arrays import Array, Indices
+from kflows_cli.errors import DataError, SettingsError, unknown_name
+from kflows_cli.series import Series
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """A window is the last `delay` rows of the `observed` columns, newest first, then the known `inputs`
+    of the row to predict. Everything is in units of (value − offset) / scale.
+    """
+
+    delay: int
+    offset: Array
+    scale: Array
+    observed: Indices
+    inputs: Indices
+    targets: Indices
+
+    @classmethod
+    def of(cls, series: Series, delay: int, unobserved: Sequence[str] = ()) -> "Embedding":
+        """The papers' scaling: each column over its standard deviation, without centring."""
+        for name in unobserved:
+            if name not in series.columns or name in series.inputs:
+                raise unknown_name("column", name, (c for c in series.columns if c not in series.inputs))
+        is_input, is_hidden = np.isin(series.columns, series.inputs), np.isin(series.columns, unobserved)
+        if np.all(is_input | is_hidden):
+            raise SettingsError(
+                "No column is left to forecast from. Observe at least one that is not an input."
+            )
+        return cls(
+            delay=delay,
+            offset=np.zeros(len(series.columns)),
+            scale=spread(series.values),
+            observed=np.flatnonzero(~is_hidden),
+            inputs=np.flatnonzero(is_input),
+            targets=np.flatnonzero(~is_input),
+        )
+
+    def centred(self, values: Array) -> "Embedding":
+        return replace(self, offset=centre(values))
+
+    def unscaled(self) -> "Embedding":
+        return replace(self, scale=np.ones_like(self.scale))
+
+    @property
+    def width(self) -> int:
+        return self.delay * len(self.observed) + len(self.inputs)
+
+    def scaled(self, values: Array) -> Array:
+        return (values - self.offset) / self.scale
+
+    def in_data_units(self, targets: Array) -> Array:
+        return targets * self.scale[self.targets] + self.offset[self.targets]
+
+    def predictable_rows(self, values: Array) -> Indices:
+        """The rows whose window has no gap."""
+        gaps = np.concatenate([[0], np.cumsum(np.isnan(values)[:, self.observed].any(axis=1))])
+        rows = np.arange(self.delay, len(values))
+        whole = gaps[rows] == gaps[rows - self.delay]
+        return rows[whole & ~np.isnan(values[self.delay :, self.inputs]).any(axis=1)]
+
+    def complete_rows(self, values: Array) -> Indices:
+        """The rows that have both a window and every target."""
+        rows = self.predictable_rows(values)
+        return rows[~np.isnan(values)[:, self.targets].any(axis=1)[rows]]
+
+    def training_rows(self, values: Array, at_least: int, among: Indices | None = None) -> Indices:
+        rows = self.complete_rows(values)
+        if among is not None:
+            rows = np.intersect1d(rows, among)
+        if len(rows) < at_least:
+            raise DataError(
+                f"Too few rows: {len(values)} rows give {len(rows)} windows of delay {self.delay} with no gap, "
+                f"and at least {at_least} are needed. Give more rows or a smaller --delay."
+            )
+        return rows
+
+    def windows(self, scaled: Array, rows: Indices) -> Array:
+        lagged = rows[:, None, None] - np.arange(1, self.delay + 1)[:, None]
+        past = scaled[lagged, self.observed].reshape(len(rows), self.delay * len(self.observed))
+        return np.hstack([past, scaled[rows[:, None], self.inputs]])
+
+    def target_values(self, scaled: Array, rows: Indices) -> Array:
+        return scaled[rows[:, None], self.targets]
+
+
+def centre(values: Array) -> Array:
+    """Each column's mean, leaving out gaps. It is exact for a constant column."""
+    present = (column[~np.isnan(column)] for column in values.T)
+    return np.array([column[0] + np.mean(column - column[0]) if len(column) else 0.0 for column in present])
+
+
+def spread(values: Array) -> Array:
+    """Each column's standard deviation, leaving out gaps. A constant column has its own size, or 1."""
+    return np.array([_deviation(column[~np.isnan(column)]) for column in values.T])
+
+
+def _deviation(column: Array) -> float:
+    size = float(np.abs(column).max(initial=0))
+    if size == 0 or column.min() == column.max():
+        return size or 1.0
+    # A power of two divides exactly, and keeps the squares of very large or small numbers in range.
+    unit = 2.0 ** (np.frexp(size)[1] - 1)
+    return float(np.std(column / unit) * unit)

@@ -1,0 +1,68 @@
+"""The regressor of Part V, eq. 3: the weights (K + λ₁I)⁻¹ Y, or an error if they cannot be trusted."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from kflows_cli.arrays import Array
+from kflows_cli.errors import SolveError
+from kflows_cli.kernels.gram import gram_triangle, kernel_product
+from kflows_cli.kernels.kernel import Kernel
+from kflows_cli.kernels.pairs import Points
+from kflows_cli.resources import require_memory
+from kflows_cli.threads import given_threads
+
+# Rounding in K swamps a ridge much smaller than this, relative to K's largest entry.
+SMALLEST_RIDGE = 1e-12
+ROWS_CHECKED = 64
+LARGEST_RESIDUAL = 1e-3
+REMEDY = "Try a larger --lambda1, or only positive definite --terms (see `kflows terms`)."
+
+
+def require_memory_to_solve(windows: int) -> None:
+    require_memory(
+        8 * windows**2, f"The kernel matrix of {windows:,} windows", "Give --centres 2000, or fewer rows."
+    )
+
+
+def needed_ridge(lambda1: float, height: float) -> float:
+    """λ₁ as given, except that 0 stands for as little as the solve needs."""
+    return lambda1 or SMALLEST_RIDGE * height or 1.0
+
+
+def tallest_safe(lambda1: float) -> float:
+    """The largest entry that a term may have if the ridge is still to count."""
+    return 0.1 * (lambda1 or 1.0) / SMALLEST_RIDGE
+
+
+def solve_weights(kernel: Kernel, points: Points, targets: Array, lambda1: float) -> tuple[Array, float]:
+    """The weights, and the ridge that was added."""
+    require_memory_to_solve(len(points))
+    matrix = gram_triangle(kernel, points)
+    ridge = needed_ridge(lambda1, float(np.abs(matrix[:, 0]).max(initial=np.abs(matrix.diagonal()).max())))
+    matrix[np.diag_indices(len(points))] += ridge
+    with given_threads():
+        if kernel.definite:
+            _, weights, failed = lapack.dposv(matrix, targets, lower=True, overwrite_a=True)
+        else:
+            workspace = int(lapack.dsysv_lwork(len(points), lower=True)[0])
+            *_, weights, failed = lapack.dsysv(matrix, targets, workspace, lower=True, overwrite_a=True)
+    if failed or not np.isfinite(weights).all():
+        raise SolveError(f"The kernel matrix is singular to working precision at λ₁ = {ridge:g}. {REMEDY}")
+    weights = np.ascontiguousarray(weights)
+    _check(kernel, points, targets, ridge, weights)
+    return weights, ridge
+
+
+def _check(kernel: Kernel, points: Points, targets: Array, ridge: float, weights: Array) -> None:
+    size = np.sqrt(np.mean(targets**2))
+    # The matrix is now its own factor, so a few of its rows are made again.
+    rows = slice(None, None, max(1, len(points) // ROWS_CHECKED))
+    fitted = kernel_product(kernel, points.windows[rows], points, weights)
+    residual = np.sqrt(np.mean((fitted + ridge * weights[rows] - targets[rows]) ** 2))
+    if not residual <= LARGEST_RESIDUAL * size:
+        raise SolveError(
+            f"The solve lost its accuracy: its relative residual is {residual / size:.2g}. {REMEDY}"
+        )
+    # λ₁ × weights is the error on the training rows. Only an eigenvalue near −λ₁ can take it past the targets.
+    if ridge * np.sqrt(np.mean(weights**2)) > size * (1 + 1e-9):
+        raise SolveError(f"The kernel is indefinite and fits its own rows worse than zero would. {REMEDY}")

@@ -1,0 +1,87 @@
+"""A Model as one HDF5 file of arrays and attributes. Opening it runs no code. See docs/formats.md."""
+
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from kflows_cli.errors import DataError
+from kflows_cli.kernels.kernel import Kernel
+from kflows_cli.kernels.term import TERMS
+from kflows_cli.regression.embedding import Embedding
+from kflows_cli.regression.expansions import Expansion, KernelExpansion, PolynomialExpansion
+from kflows_cli.regression.model import Model
+from kflows_cli.settings import Settings
+from kflows_cli.storage.hdf5 import Format, get_json, put_json
+from kflows_cli.storage.series_group import read_series, write_series
+
+MODEL = Format("model", version=1)
+PART_KINDS: dict[str, type[Expansion]] = {"kernel": KernelExpansion, "polynomial": PolynomialExpansion}
+
+
+def save_model(model: Model, path: Path) -> None:
+    with MODEL.create(path) as file:
+        put_json(file, "settings", asdict(model.settings))
+        put_json(file, "findings", model.findings)
+        put_json(file, "provenance", model.provenance)
+        file["losses"] = model.losses
+        write_series(file.create_group("series"), model.series)
+        _write_fields(file.create_group("embedding"), model.embedding)
+        parts = file.create_group("parts", track_order=True)
+        for number, part in enumerate(model.parts):
+            group = parts.create_group(str(number))
+            group.attrs["kind"] = next(name for name, kind in PART_KINDS.items() if isinstance(part, kind))
+            _write_fields(group, part)
+
+
+def load_model(path: Path) -> Model:
+    with MODEL.open(path) as file:
+        parts = [file["parts"][str(number)] for number in range(len(file["parts"]))]
+        model = Model(
+            series=read_series(file["series"]),
+            settings=Settings(**get_json(file, "settings")),
+            embedding=Embedding(**_read_fields(file["embedding"])),
+            parts=tuple(PART_KINDS[part.attrs["kind"]](**_read_fields(part)) for part in parts),
+            losses=file["losses"][...],
+            findings=get_json(file, "findings"),
+            provenance=get_json(file, "provenance"),
+        )
+    for name in {name for kernel in model.kernels for name in kernel.active} - TERMS.keys():
+        raise DataError(f"{path} uses the term {name!r}, which is not built in. Load its file with --plugin.")
+    return model
+
+
+def write_kernel(group: h5py.Group, kernel: Kernel) -> None:
+    """By name, so that a new term cannot shift what is stored."""
+    group.create_group("alpha", track_order=True).attrs.update(kernel.alpha)
+    theta = group.create_group("theta", track_order=True)
+    for name, parameters in kernel.theta.items():
+        theta.create_group(name, track_order=True).attrs.update(parameters)
+
+
+def read_kernel(group: h5py.Group) -> Kernel:
+    def numbers(node: h5py.Group) -> dict[str, float]:
+        return {name: float(value) for name, value in node.attrs.items()}
+
+    return Kernel(numbers(group["alpha"]), {name: numbers(node) for name, node in group["theta"].items()})
+
+
+def _write_fields(group: h5py.Group, record: Any) -> None:
+    """A dataclass's arrays become datasets and its numbers attributes. What is None is left out."""
+    for entry in fields(record):
+        value = getattr(record, entry.name)
+        if isinstance(value, Kernel):
+            write_kernel(group.create_group(entry.name), value)
+        elif isinstance(value, np.ndarray):
+            group.create_dataset(entry.name, data=value, fletcher32=value.size > 0)
+        elif value is not None:
+            group.attrs[entry.name] = value
+
+
+def _read_fields(group: h5py.Group) -> dict[str, Any]:
+    numbers = {name: value.item() for name, value in group.attrs.items() if name != "kind"}
+    return numbers | {
+        name: read_kernel(node) if isinstance(node, h5py.Group) else node[...] for name, node in group.items()
+    }
