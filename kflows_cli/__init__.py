@@ -1,3 +1,32 @@
-"""Learn a chaotic system from a time series with Kernel Flows, and forecast it."""
+"""Learn a chaotic system from a time series with Kernel Flows, and forecast it. Start with `Forecaster`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kflows_cli.api import Forecaster
+    from kflows_cli.errors import KflowsError
+    from kflows_cli.forecasting import BlowUpError
+    from kflows_cli.kernels.term import Parameter, term
+    from kflows_cli.systems.cache import fetch_system
+    from kflows_cli.tables.options import TableOptions
 
 __version__ = "0.1.0"
+__all__ = ["BlowUpError", "Forecaster", "KflowsError", "Parameter", "TableOptions", "fetch_system", "term"]
+
+# Imported on first use, so that `kflows --help` does not wait for NumPy.
+_HOMES = {
+    "BlowUpError": "forecasting",
+    "Forecaster": "api",
+    "KflowsError": "errors",
+    "Parameter": "kernels.term",
+    "TableOptions": "tables.options",
+    "fetch_system": "systems.cache",
+    "term": "kernels.term",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

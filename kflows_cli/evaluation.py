@@ -32,8 +32,8 @@ class Evaluation:
         rows = rows if among is None else np.intersect1d(rows, among)
         if not len(rows):
             raise DataError(
-                f"Too few rows to score: the model needs {model.embedding.delay + 1} in a row with no gap, and "
-                f"none of the {len(series)} given ends such a stretch. Give more rows."
+                f"Too few rows to score: the model needs {model.embedding.delay + 1} together with no gap, "
+                f"and these {len(series)} have no such stretch. Give more rows."
             )
         return cls(model, series, rows)
 
@@ -49,14 +49,14 @@ class Evaluation:
     @cached_property
     def long_run(self) -> Array:
         """A free run from the start of the longest stretch with no gap. It ends early if it blows up."""
-        start = self.rows[np.argmax(self._room)]
-        run = islice(self.runs_from(np.array([start])), self._long_run_steps)
+        run = islice(self.runs_from(self.rows[self.longest_stretch][:1]), self._long_run_steps)
         return np.array([row[0] for row in run]).reshape(-1, self.truth.shape[1])
 
     @property
-    def long_run_truth(self) -> Array:
+    def longest_stretch(self) -> slice:
+        """The longest run of consecutive rows, as places in `rows`."""
         first = int(np.argmax(self._room))
-        return self.truth[first : first + int(self._room[first])]
+        return slice(first, first + int(self._room[first]))
 
     def one_step_scores(self) -> dict[str, float]:
         predicted, truth = self.predicted / self.model.score_units, self.truth / self.model.score_units

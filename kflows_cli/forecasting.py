@@ -47,6 +47,10 @@ class Forecast:
         return cls(model, start, steps, _future_inputs(model, start, steps, future))
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        return self.model.columns
+
+    @property
     def history(self) -> Array:
         return self.model.histories(self.start.values, np.array([len(self.start)]))
 

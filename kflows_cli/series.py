@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kflows_cli.arrays import Array
+from kflows_cli.arrays import Array, Indices
 from kflows_cli.clock import Clock
 
 
@@ -33,6 +33,11 @@ class Series:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def given_rows(self) -> Indices:
+        """The rows that the user's table had, which leaves out those that stand for skipped times."""
+        return np.arange(len(self)) if self.labels is None else np.flatnonzero(list(map(bool, self.labels)))
 
     def with_values(self, values: Array) -> "Series":
         """Other rows of the same columns. The clock belongs to the old rows, so it is left behind."""

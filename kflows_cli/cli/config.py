@@ -47,6 +47,7 @@ def _load(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise SettingsError(f"{path} is not valid UTF-8 TOML: {error}.") from error
+    ctx.meta.setdefault("files_read", []).append(path)
     group = ctx.find_root().command
     assert isinstance(group, click.Group)
     keys = {name: list(_options(command)) for name, command in group.commands.items()}

@@ -50,7 +50,7 @@ TERMS: dict[str, Term] = {}
 def term(*, definite: bool, **parameters: Parameter) -> Callable[[Formula], Formula]:
     """Register `formula(xp, pairs, **parameters)` as a term, under its function's name.
 
-    `xp` is `numpy` or `torch`. Derivatives come from the same formula, and its docstring is what listings show.
+    `xp` is `numpy` or `torch`. Derivatives come from the same formula, and listings show its docstring.
     """
 
     def register(formula: Formula) -> Formula:

@@ -101,9 +101,9 @@ class Flow:
     def made_safe(self, batch: Batch, alpha: Array, definite: Array) -> Array:
         """Lower the weights that would spoil the solve on all the windows, which a batch does not feel."""
         lambda1 = self.schedule.lambda1
-        alpha = np.minimum(alpha, np.sqrt(tallest_safe(lambda1) / batch.heights))
+        alpha = alpha.clip(max=np.sqrt(tallest_safe(lambda1) / batch.heights))
         if definite.any() and not definite.all():
-            # Negative eigenvalues grow with the number of windows, so a batch gets only its share of the ridge.
+            # Negative eigenvalues grow with the number of windows, so a batch gets its share of the ridge.
             matrix = batch.matrix(alpha)
             share = needed_ridge(lambda1, alpha**2 @ batch.heights) * len(matrix) / len(self.windows)
             matrix.flat[:: len(matrix) + 1] += share

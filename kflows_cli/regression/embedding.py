@@ -64,12 +64,12 @@ class Embedding:
         gaps = np.concatenate([[0], np.cumsum(np.isnan(values)[:, self.observed].any(axis=1))])
         rows = np.arange(self.delay, len(values))
         whole = gaps[rows] == gaps[rows - self.delay]
-        return rows[whole & ~np.isnan(values[self.delay :, self.inputs]).any(axis=1)]
+        return rows.compress(whole & ~np.isnan(values[self.delay :, self.inputs]).any(axis=1))
 
     def complete_rows(self, values: Array) -> Indices:
         """The rows that have both a window and every target."""
         rows = self.predictable_rows(values)
-        return rows[~np.isnan(values)[:, self.targets].any(axis=1)[rows]]
+        return rows.compress(~np.isnan(values)[rows[:, None], self.targets].any(axis=1))
 
     def training_rows(self, values: Array, at_least: int, among: Indices | None = None) -> Indices:
         rows = self.complete_rows(values)
@@ -77,8 +77,8 @@ class Embedding:
             rows = np.intersect1d(rows, among)
         if len(rows) < at_least:
             raise DataError(
-                f"Too few rows: {len(values)} rows give {len(rows)} windows of delay {self.delay} with no gap, "
-                f"and at least {at_least} are needed. Give more rows or a smaller --delay."
+                f"Too few rows: {len(values)} rows give {len(rows)} windows of delay {self.delay} with no "
+                f"gap, and at least {at_least} are needed. Give more rows or a smaller --delay."
             )
         return rows
 

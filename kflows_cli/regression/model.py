@@ -48,7 +48,7 @@ class Model:
 
     @cached_property
     def score_units(self) -> Array:
-        """Every method is scored in standard deviations of the training rows, however it scales them itself."""
+        """Every method is scored in standard deviations of the training rows, whatever its own scaling."""
         return spread(self.series.values)[self.embedding.targets]
 
     @cached_property
@@ -67,7 +67,7 @@ class Model:
 
     def histories(self, values: Array, starts: Indices) -> Array:
         """The rows before each of `starts` that a free run begins from."""
-        return values[starts[:, None] + np.arange(-self.embedding.delay, 0)]
+        return values.take(starts[:, None] + np.arange(-self.embedding.delay, 0), axis=0)
 
     def one_step(self, values: Array, rows: Indices) -> Array:
         """Predict each of `rows` from the true rows before it, in the data's units."""

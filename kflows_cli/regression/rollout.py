@@ -17,8 +17,8 @@ def free_run(model: Model, histories: Array, inputs: Iterable[Array] = ()) -> It
     """Yield the next row of every run, in the data's units. A run that blows up is NaN from then on, and the
     iterator ends when all have.
 
-    `histories` is runs × rows × columns, oldest first, with no gap in the last `delay` rows. A model with known
-    inputs takes one runs × inputs array from `inputs` at each step, and ends when they do.
+    `histories` is runs × rows × columns, oldest first, with no gap in the last `delay` rows. A model with
+    known inputs takes one runs × inputs array from `inputs` at each step, and ends when they do.
     """
     embedding = model.embedding
     observed, known, targets = embedding.observed, embedding.inputs, embedding.targets

@@ -63,6 +63,6 @@ def _check(kernel: Kernel, points: Points, targets: Array, ridge: float, weights
         raise SolveError(
             f"The solve lost its accuracy: its relative residual is {residual / size:.2g}. {REMEDY}"
         )
-    # λ₁ × weights is the error on the training rows. Only an eigenvalue near −λ₁ can take it past the targets.
+    # λ₁ × weights is the error on the training rows. Only an eigenvalue near −λ₁ takes it past the targets.
     if ridge * np.sqrt(np.mean(weights**2)) > size * (1 + 1e-9):
         raise SolveError(f"The kernel is indefinite and fits its own rows worse than zero would. {REMEDY}")

@@ -1,0 +1,81 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+model = click.argument("model_path", metavar="MODEL", type=FILE)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+cache = click.option(
+    "--cache",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder of fetched systems.  [default: the user's cache folder]",
+)
+
+
+def data(help: str) -> Decorator:
+    return click.option("--data", multiple=True, type=click.Path(allow_dash=True), metavar="FILE", help=help)
+
+
+def files_read(*named: Path | str | None) -> list[Path | str | None]:
+    """The command's inputs, which no output may replace."""
+    meta = click.get_current_context().meta
+    return [*named, *meta.get("files_read", ())]
+
+
+def was_typed(name: str) -> bool:
+    """A value from the environment or a config file is only a default, and cannot conflict with a flag."""
+    return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+
+
+def check_picture(path: Path | None) -> None:
+    if path and path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps"):
+        raise click.UsageError(
+            f"Cannot tell what kind of picture {path} is. End its name in .png, .svg or .pdf."
+        )
+
+
+def _delay(_: click.Context, __: click.Parameter, value: str | None) -> int | str | None:
+    return int(value) if value and value.removeprefix("-").isdecimal() else value
+
+
+def _names(_: click.Context, __: click.Parameter, value: str | None) -> Any:
+    return None if value is None else tuple(name.strip() for name in value.split(",") if name.strip())
+
+
+SETTINGS = (
+    click.option(
+        "--method", metavar="NAME", help="sparse-kf (default), regular-kf, trained-rbf, rbf or linear."
+    ),
+    click.option("--lambda2", type=float, help="Sparse KF's penalty on the weights.  [default: 0.01]"),
+    click.option(
+        "--lambda1", type=float, help="The ridge; 0 is as little as the solve needs.  [default: 0.05]"
+    ),
+    click.option("--delay", callback=_delay, metavar="N", help="Past samples in a window.  [default: 5]"),
+    click.option(
+        "--terms",
+        callback=_names,
+        metavar="A,B",
+        help="Names or numbers from `kflows terms`.  [default: all 21]",
+    ),
+    click.option("--loss", metavar="NAME", help="What learning minimises.  [default: rho]"),
+    click.option("--optimizer", metavar="NAME", help="adam, or the paper's plain sgd.  [default: adam]"),
+    click.option("--iterations", type=int, help="Learning steps.  [default: 200 for adam, 7000 for sgd]"),
+    click.option("--rate", type=float, help="Learning rate.  [default: 0.1 for adam, 0.012 for sgd]"),
+    click.option("--batch", type=int, help="Windows in a learning step.  [default: 100]"),
+    click.option(
+        "--single-start", is_flag=True, default=None, help="Run Algorithm 1 once, as the paper does."
+    ),
+    click.option("--seed", default=0, show_default=True, help="For the starting kernel and the batches."),
+)
+
+
+def settings(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(SETTINGS):
+        command = option(command)
+    return command

@@ -1,0 +1,87 @@
+"""`kflows train`: learn a series and save the model."""
+
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kflows_cli.cli import options
+from kflows_cli.cli.console import print_json, say, show_progress
+from kflows_cli.cli.table_options import table_options
+from kflows_cli.errors import DataError
+from kflows_cli.tables.options import TableOptions
+
+if TYPE_CHECKING:
+    from kflows_cli.regression.model import Model
+
+
+@click.command()
+@click.option("--system", metavar="NAME", help="A named system, fetched if the cache lacks it.")
+@options.data("A table to learn from, or - for standard input. Repeat for more recordings of one system.")
+@click.option("-o", "--output", type=options.FILE, help="The model file.  [default: named after the data]")
+@options.as_json
+@options.settings
+@click.option("--samples", default=7200, show_default=True, help="Rows of a named system.")
+@click.option("--points-per-period", default=100, show_default=True, help="Sampling of a named system.")
+@options.cache
+@table_options
+def train(
+    system: str | None,
+    data: tuple[str, ...],
+    output: Path | None,
+    as_json: bool,
+    samples: int,
+    points_per_period: int,
+    cache: Path | None,
+    table: TableOptions,
+    **settings: Any,
+) -> None:
+    """Learn a series and save the model."""
+    if bool(system) == bool(data):
+        raise click.UsageError("Give either --system NAME or --data FILE.")
+
+    from kflows_cli.api import Forecaster
+    from kflows_cli.cli.summary import model_facts, print_model
+    from kflows_cli.methods.fitting import resolved
+    from kflows_cli.storage.files import check_outputs
+    from kflows_cli.systems.cache import fetch_system
+
+    forecaster = Forecaster(table=table, note=say, **settings)
+    resolved(forecaster.settings)
+    check_outputs([output], options.files_read(*data))
+    if system:
+        series = fetch_system(
+            system, samples=samples, points_per_period=points_per_period, cache=cache
+        ).training
+        if warning := series.origin.get("warning"):
+            say(f"Warning: {warning}")
+    else:
+        series = forecaster.read(data)
+    with show_progress() as progress:
+        model = forecaster.fit(series, progress=progress).model_
+    output = output or _default_output(system or data[0], model)
+    forecaster.save(output)
+    if as_json:
+        print_json(model_facts(model) | {"model": str(output)})
+    else:
+        print_model(model)
+        click.echo(f"Saved {click.format_filename(output)}")
+
+
+def _default_output(source: str, model: "Model") -> Path:
+    """The first name that is free, or that holds this same result."""
+    from kflows_cli.storage.model_file import load_model
+
+    def recipe(model: "Model") -> object:
+        return model.settings, model.provenance, model.series.columns, model.series.inputs, model.series.clock
+
+    stem = "model" if source == "-" else Path(source.removesuffix(".gz")).stem
+    for number in count(1):
+        path = Path(f"{stem}.h5" if number == 1 else f"{stem}-{number}.h5")
+        try:
+            if not path.exists() or recipe(load_model(path)) == recipe(model):
+                break
+        except DataError:
+            continue
+    return path

@@ -1,0 +1,130 @@
+"""Pictures of one model: its forecast, and what Figures 1–3 of Part V show."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+
+from kflows_cli.arrays import Array, Indices
+from kflows_cli.evaluation import Evaluation
+from kflows_cli.forecasting import Forecast
+from kflows_cli.regression.model import Model
+from kflows_cli.series import Series
+from kflows_cli.storage.files import whole_file
+
+TRUTH, PREDICTED, FREE = "#3b4252", "#e8890c", "#2077b4"
+MOST_COLUMNS = 6
+FEWEST_STEPS_SHOWN = 100
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    with whole_file(path) as draft:
+        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=130)
+
+
+def forecast_figure(forecast: Forecast, rows: Sequence[Array]) -> Figure:
+    model = forecast.model
+    predicted = np.reshape(rows, (-1, len(forecast.columns)))
+    past = forecast.start.values[-max(len(rows) // 2, FEWEST_STEPS_SHOWN) :, model.embedding.targets]
+    figure = _figure(10, model)
+    panels = _column_panels(figure, model, "steps ahead")
+    for column, panel in enumerate(panels):
+        panel.plot(np.arange(1 - len(past), 1), past[:, column], color=TRUTH, lw=1, label="data")
+        line = np.append(past[-1, column], predicted[:, column])
+        panel.plot(line, color=FREE, lw=1.2, label="forecast")
+        panel.axvline(0, color="0.75", lw=0.8)
+    _legend(panels[0])
+    return figure
+
+
+def one_step_figure(model: Model, series: Series, rows: Indices, predicted: Array) -> Figure:
+    figure = _figure(10, model)
+    panels = _column_panels(figure, model, "row")
+    for column, panel in enumerate(panels):
+        panel.plot(series.values[:, model.embedding.targets[column]], color=TRUTH, lw=1, label="data")
+        panel.plot(rows, predicted[:, column], ".", color=PREDICTED, ms=2, label="one step ahead")
+    _legend(panels[0])
+    return figure
+
+
+def evaluation_figure(evaluation: Evaluation) -> Figure:
+    model = evaluation.model
+    figure = _figure(13, model, least_height=6.5)
+    left, right = map(figure.add_subfigure, figure.add_gridspec(1, 2, width_ratios=(1, 2)))
+    portrait, loss = left.subplots(2, 1, height_ratios=(2, 1))
+    _portrait(portrait, evaluation)
+    _loss(loss, model)
+
+    shown = max(FEWEST_STEPS_SHOWN, int(1.8 * evaluation.valid_steps()))
+    stretch = evaluation.longest_stretch
+    truth, one_step = evaluation.truth[stretch][:shown], evaluation.predicted[stretch][:shown]
+    panels = _column_panels(right, model, "step")
+    for column, panel in enumerate(panels):
+        panel.plot(truth[:, column], color=TRUTH, lw=2.2, label="truth")
+        limits = panel.get_ylim()
+        panel.plot(one_step[:, column], color=PREDICTED, lw=0.9, ls="--", label="one step ahead")
+        panel.plot(evaluation.long_run[:shown, column], color=FREE, lw=1, label="running free")
+        panel.set_ylim(*_widened(limits))
+    _legend(panels[0])
+    return figure
+
+
+def _portrait(axes: Axes, evaluation: Evaluation) -> None:
+    """The first column against the last, or a lone column against its own past."""
+    names, truth = evaluation.model.columns, evaluation.truth[evaluation.longest_stretch]
+    roughness = np.std(np.diff(truth[:, 0])) / (np.std(truth[:, 0]) or 1) if len(truth) > 1 else 0
+    lag = int(np.clip(1 / max(roughness, 0.02), 1, max(1, len(truth) // 10))) if len(names) == 1 else 0
+    # The points of a map jump about, and joining them would hide its shape.
+    style, width = (".", 1.5) if roughness > 0.7 else ("-", 0.4)
+    for rows, colour in ((truth, TRUTH), (evaluation.long_run, FREE)):
+        axes.plot(
+            rows[: max(0, len(rows) - lag), 0],
+            rows[lag:, -1],
+            style,
+            color=colour,
+            lw=width,
+            ms=width,
+            alpha=0.7,
+        )
+        if rows is truth:
+            limits = _widened(axes.get_xlim()), _widened(axes.get_ylim())
+    axes.set(xlim=limits[0], ylim=limits[1], title="Phase portrait: truth and free run")
+    axes.set_xlabel(names[0], parse_math=False)
+    axes.set_ylabel(f"{names[0]}, {lag} step{'s' * (lag > 1)} later" if lag else names[-1], parse_math=False)
+
+
+def _loss(axes: Axes, model: Model) -> None:
+    if not np.any(model.losses > 0):
+        axes.text(0.5, 0.5, "This model has no loss history", ha="center", color="0.4")
+        axes.set_axis_off()
+        return
+    axes.semilogy(np.arange(1, len(model.losses) + 1), model.losses, color=PREDICTED, lw=1)
+    axes.set(xlabel="learning step", ylabel="loss")
+
+
+def _figure(width: float, model: Model, least_height: float = 3.5) -> Figure:
+    height = max(least_height, 1 + 1.5 * min(len(model.columns), MOST_COLUMNS))
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def _column_panels(figure: Figure | SubFigure, model: Model, xlabel: str) -> list[Axes]:
+    names = model.columns[:MOST_COLUMNS]
+    panels = list(figure.subplots(len(names), 1, sharex=True, squeeze=False)[:, 0])
+    for name, panel in zip(names, panels, strict=True):
+        panel.set_ylabel(name, parse_math=False)
+        panel.margins(x=0)
+    hidden = len(model.columns) - len(names)
+    panels[-1].set_xlabel(xlabel + (f" ({hidden} more columns are not shown)" if hidden else ""))
+    return panels
+
+
+def _legend(axes: Axes) -> None:
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, markerscale=3)
+
+
+def _widened(limits: tuple[float, float]) -> tuple[float, float]:
+    """Room around the truth. A run that goes further is cut off rather than flattening everything else."""
+    margin = 0.1 * (limits[1] - limits[0])
+    return limits[0] - margin, limits[1] + margin
