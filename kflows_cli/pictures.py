@@ -52,7 +52,8 @@ def one_step_figure(model: Model, series: Series, rows: Indices, predicted: Arra
 def evaluation_figure(evaluation: Evaluation) -> Figure:
     model = evaluation.model
     figure = _figure(13, model, least_height=6.5)
-    left, right = map(figure.add_subfigure, figure.add_gridspec(1, 2, width_ratios=(1, 2)))
+    grid = figure.add_gridspec(1, 2, width_ratios=(1, 2))
+    left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     portrait, loss = left.subplots(2, 1, height_ratios=(2, 1))
     _portrait(portrait, evaluation)
     _loss(loss, model)

@@ -50,6 +50,8 @@ def resolved(settings: Settings) -> Settings:
     values = METHODS[name].defaults | given
     if name == "regular-kf" and values["lambda2"]:
         raise SettingsError("regular-kf has no penalty. Leave out --lambda2, or use --method sparse-kf.")
+    if isinstance(values.get("delay"), str):
+        raise SettingsError(f"--delay must be a whole number, not {values['delay']!r}.")
     if "terms" in values:
         values["terms"] = term_names(values["terms"])
     if "loss" in values and values["loss"] not in LOSSES:

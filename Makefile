@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: install demo test test-slurm test-report lint bench
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) '.[dev]'
+	touch $@
+
+.venv/installed-bench: .venv/installed
+	$(INSTALL) '.[bench]'
+	touch $@
+
+demo: install
+	mkdir -p demo
+	$(BIN)/kflows train --system Lorenz --lambda2 0.01 -o demo/lorenz.h5
+	$(BIN)/kflows evaluate demo/lorenz.h5 --plot demo/lorenz.png
+	@echo "The picture is demo/lorenz.png"
+
+test: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# These two install Debian packages if they are missing, so they may need root.
+test-slurm: install
+	PATH="$(CURDIR)/$(BIN):$$PATH" slurm/test.sh
+
+test-report: install
+	command -v chromium && command -v pdflatex || { apt-get update -q && DEBIAN_FRONTEND=noninteractive \
+		apt-get install -qy --no-install-recommends chromium texlive-latex-base texlive-latex-recommended poppler-utils; }
+	$(BIN)/pytest -q -m system_packages
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks.speed

@@ -1,0 +1,41 @@
+"""Small series with known behaviour, made without the package."""
+
+import numpy as np
+from scipy.integrate import solve_ivp
+
+from kflows_cli.series import Series
+
+
+def henon(rows, a=1.4, b=0.3, start=(0.1, 0.1)):
+    points = [start]
+    for _ in range(rows + 49):
+        x, y = points[-1]
+        points.append((1 - a * x * x + y, b * x))
+    return np.array(points[50:])
+
+
+def logistic(rows, r=4.0, start=0.1):
+    points = [start]
+    for _ in range(rows - 1):
+        points.append(r * points[-1] * (1 - points[-1]))
+    return np.array(points)[:, None]
+
+
+def lorenz(times, start=(-9.8, -15.0, 20.5)):
+    """`times` is an array, or a number of rows 0.02 apart."""
+    times = np.arange(times) * 0.02 if np.ndim(times) == 0 else times
+
+    def field(_, state):
+        x, y, z = state
+        return 10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z
+
+    return solve_ivp(field, (times[0], times[-1]), start, "DOP853", times, rtol=1e-11, atol=1e-11).y.T
+
+
+def named(values, **fields):
+    return Series(values, tuple("xyzuvw"[: values.shape[1]]), **fields)
+
+
+def write_csv(path, values, header="x,y"):
+    np.savetxt(path, values, fmt="%.17g", delimiter=",", header=header, comments="")
+    return path
