@@ -8,9 +8,11 @@ import click
 
 from kflows_cli import __version__
 from kflows_cli.cli.config import make_configurable
+from kflows_cli.cli.cv import cv
 from kflows_cli.cli.evaluate import evaluate
 from kflows_cli.cli.fetch import fetch
 from kflows_cli.cli.forecast import forecast
+from kflows_cli.cli.report import report
 from kflows_cli.cli.terms import terms
 from kflows_cli.cli.train import train
 from kflows_cli.errors import KflowsError, SettingsError
@@ -48,7 +50,7 @@ def kflows() -> None:
     """Learn a chaotic system from a time series, and forecast it."""
 
 
-COMMANDS: list[click.Command] = [fetch, train, forecast, evaluate, terms]
+COMMANDS: list[click.Command] = [fetch, train, forecast, evaluate, cv, report, terms]
 
 for command in COMMANDS:
     kflows.add_command(make_configurable(command))

@@ -1,0 +1,110 @@
+"""The flags of `kflows cv` that decide its results, and the run that they describe."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kflows_cli.cli import options
+from kflows_cli.cli.console import say
+from kflows_cli.settings import Settings
+from kflows_cli.systems.catalogue import study_systems
+from kflows_cli.tables.options import TableOptions
+
+if TYPE_CHECKING:
+    from kflows_cli.study.folder import Run
+    from kflows_cli.systems.cache import Trajectory
+
+OPTIONS = (
+    click.option(
+        "--system", "systems", multiple=True, metavar="NAME", help="A named system. Repeat for more."
+    ),
+    click.option("--all", "everything", is_flag=True, help="The 132 systems of the paper's study."),
+    click.option("--data", type=click.Path(allow_dash=True), metavar="FILE", help="A table of your own."),
+    click.option(
+        "--protocol",
+        type=click.Choice(["paper", "as-run"]),
+        default="paper",
+        show_default=True,
+        help="paper is honest. as-run selects on its test data, as the printed table did.",
+    ),
+    click.option(
+        "--method",
+        "methods",
+        multiple=True,
+        metavar="NAME",
+        help="Repeat.  [default: the paper's four, linear]",
+    ),
+    click.option(
+        "--lambda2", "penalties", multiple=True, type=float, help="Repeat.  [default: 0, 0.0001, 0.001, … 10]"
+    ),
+    click.option("--lambda1", "ridges", multiple=True, type=float, help="Repeat.  [default: the protocol's]"),
+    click.option(
+        "--folds", type=click.IntRange(min=2), default=3, show_default=True, help="Parts to hold out."
+    ),
+    click.option(
+        "--seed", "seeds", multiple=True, type=click.IntRange(min=0), help="Repeat every cell.  [default: 0]"
+    ),
+    click.option("--samples", default=7200, show_default=True, help="Training rows of a named system."),
+    click.option("--points-per-period", type=int, help="Its sampling.  [default: 100, or 300 for as-run]"),
+    click.option(
+        "--holdout",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        default=0.25,
+        show_default=True,
+        help="The last share of --data, kept for scoring the winners.",
+    ),
+)
+LISTS = {"method", "lambda1", "lambda2", "seed"}
+
+
+def plan_options(command: Callable[..., None]) -> Callable[..., None]:
+    """With every setting of `train` that the grid has no list for."""
+    trains = click.command()(options.settings(lambda: None)).params
+    shared = [option for option, made in zip(options.SETTINGS, trains, strict=True) if made.name not in LISTS]
+    for option in reversed([*OPTIONS, *shared]):
+        command = option(command)
+    return command
+
+
+def described_run(
+    folder: Path, table: TableOptions, flags: dict[str, Any]
+) -> tuple["Run", "Trajectory | None"]:
+    """The run, not yet created, and a user's table if it has one. With no settings, the run in the folder."""
+    from kflows_cli.study.folder import Run
+
+    names = [*flags["systems"], *(study_systems() if flags["everything"] else ())]
+    if not names and not flags["data"]:
+        if any(map(options.was_typed, flags)) or not (folder / "plan.h5").exists():
+            raise click.UsageError("Say what to study: --system NAME, --all or --data FILE.")
+        return Run.open(folder), None
+    if names and flags["data"]:
+        raise click.UsageError("A run has either named systems or one --data FILE, not both.")
+    for name in ("holdout",) if names else ("samples", "points_per_period"):
+        if options.was_typed(name):
+            raise click.UsageError(
+                f"--{name.replace('_', '-')} is for {'--data' if names else 'named systems'}."
+            )
+
+    from kflows_cli.study.planning import Grid, plan_data, plan_systems
+    from kflows_cli.study.protocols import hold_out
+
+    grid = Grid(
+        flags["protocol"],
+        flags["methods"],
+        flags["ridges"],
+        flags["penalties"],
+        flags["folds"],
+        flags["seeds"] or (0,),
+        {each.name: value for each in fields(Settings) if (value := flags.get(each.name)) not in (None, ())},
+    )
+    if names:
+        return Run(folder, plan_systems(grid, names, flags["samples"], flags["points_per_period"])), None
+
+    from kflows_cli.tables.reading import read_series
+
+    trajectory = hold_out(read_series([flags["data"]], table, note=say), flags["holdout"])
+    name = "stdin" if flags["data"] == "-" else click.format_filename(flags["data"], shorten=True)
+    return Run(folder, plan_data(grid, name, trajectory)), trajectory

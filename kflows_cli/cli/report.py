@@ -1,0 +1,121 @@
+"""`kflows report`: a run's tables and figures."""
+
+import io
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kflows_cli.cli import options
+from kflows_cli.cli.console import say
+from kflows_cli.cli.cv_status import DEFAULT_RUN, INCOMPLETE
+
+if TYPE_CHECKING:
+    from kflows_cli.report.document import Document
+    from kflows_cli.report.findings import Findings
+
+SUFFIXES = {
+    ".txt": "table",
+    ".csv": "csv",
+    ".json": "json",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".html": "html",
+}
+UNLIMITED = 10_000
+
+
+@click.command()
+@click.argument("folder", metavar="[RUN]", type=click.Path(path_type=Path), default=DEFAULT_RUN)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(SUFFIXES.values())),
+    help="[default: by the ending of -o, or table]",
+)
+@click.option("-o", "--output", type=options.FILE, help="The file to write.  [default: standard output]")
+@click.option(
+    "--figures",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder for the plots as PNG and PDF.",
+)
+def report(folder: Path, form: str | None, output: Path | None, figures: Path | None) -> None:
+    """Show the tables and figures of a run made by `kflows cv`."""
+    from kflows_cli.report.findings import Findings
+    from kflows_cli.storage.files import check_outputs, whole_file
+    from kflows_cli.study.folder import Run
+
+    run = Run.open(folder)
+    check_outputs([output], options.files_read())
+    if output and output.suffix == ".h5" and output.resolve().is_relative_to(folder.resolve()):
+        raise click.UsageError(
+            f"{output} would be taken for one of the run's own files. Choose another name."
+        )
+    findings = Findings.of(run)
+    form = form or SUFFIXES.get(output.suffix.lower() if output else "", "table")
+    text = _rendered(findings, form, styled=not output and sys.stdout.isatty())
+    if output:
+        with whole_file(output) as draft:
+            draft.write_text(text, encoding="utf-8")
+    else:
+        click.echo(text.encode(), nl=False)
+    if figures:
+        _save_figures(findings, figures)
+    if not findings.tally.complete:
+        say(f"The run is incomplete: {findings.tally}.")
+        click.get_current_context().exit(INCOMPLETE)
+
+
+def _rendered(findings: "Findings", form: str, styled: bool) -> str:
+    from kflows_cli.report import latex, plain
+    from kflows_cli.report.document import Document
+
+    if form == "csv":
+        return plain.as_csv(findings)
+    document = Document.of(findings)
+    if form == "html":
+        from kflows_cli.report.page import as_html
+
+        return as_html(document)
+    if form == "table":
+        return _for_terminal(document, styled)
+    return {"json": plain.as_json, "markdown": plain.as_markdown, "latex": latex.as_latex}[form](document)
+
+
+def _for_terminal(document: "Document", styled: bool) -> str:
+    """Prose is wrapped, but a table takes the width that it needs: a number is never cut short."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from kflows_cli.report.table import shown
+
+    text = io.StringIO()
+    prose = Console(file=text, force_terminal=styled, width=None if styled else 110)
+    wide = Console(file=text, force_terminal=styled, width=UNLIMITED)
+    prose.print(Text(shown(document.title), "bold"), Text(document.description), sep="\n")
+    for warning in document.warnings:
+        prose.print(Text(shown(warning), "yellow"))
+    for table in document.tables:
+        prose.print(Text(f"\n{table.title}", "bold"), Text(table.note, "dim"), sep="\n")
+        grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for column, (name, numeric) in enumerate(zip(table.header, table.numeric, strict=True)):
+            heading = f"{shown(table.groups[column])}\n{name}" if table.groups else name
+            grid.add_column(Text(heading), justify="right" if numeric else "left")
+        for line, row in enumerate(table.rows):
+            grid.add_row(*(Text(shown(v), "bold" * ((line, i) in table.bold)) for i, v in enumerate(row)))
+        wide.print(grid)
+    return text.getvalue()
+
+
+def _save_figures(findings: "Findings", folder: Path) -> None:
+    from kflows_cli.pictures import save_figure
+    from kflows_cli.report.document import Document
+    from kflows_cli.report.figures import figures
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, _, figure in figures(Document.of(findings)):
+        for suffix in ("png", "pdf"):
+            save_figure(figure, folder / f"{name}.{suffix}")

@@ -1,0 +1,45 @@
+"""The table printed in Part V, and how far a run can be compared with it."""
+
+import csv
+from functools import cache
+from importlib import resources
+
+from kflows_cli.study.plan import AS_RUN, Plan
+
+PRINTED_METHODS = ("rbf", "trained-rbf", "regular-kf", "sparse-kf")
+
+
+@cache
+def _table() -> dict[str, dict[str, str]]:
+    text = resources.files("kflows_cli").joinpath("data/published.csv").read_text(encoding="utf-8")
+    return {row["system"]: row for row in csv.DictReader(text.splitlines())}
+
+
+def printed(system: str, method: str, score: str) -> float | None:
+    """`score` is "smape" or "hd"."""
+    value = _table().get(system, {}).get(f"{method.replace('-', '_')}_{score}")
+    return float(value) if value else None
+
+
+def printed_best(system: str) -> str | None:
+    """The table's "Best" column, under our names."""
+    best = _table().get(system, {}).get("best_as_printed")
+    return best and best.lower().removesuffix("s").replace(" ", "-")
+
+
+def comparability(plan: Plan) -> str:
+    from kflows_cli.study.planning import Grid, plan_systems
+
+    if plan.protocol != AS_RUN:
+        return (
+            "The printed values are not comparable with ours, and are shown for reference only. Each is the "
+            "best of several runs, chosen on its own test data, on shuffled folds that were probably sampled "
+            "at 300 points a period. The printed HD is not the Hausdorff distance of eq. 8."
+        )
+    usual = plan_systems(Grid(AS_RUN, list(plan.methods)), plan.systems, 7200, None)
+    if changed := usual.differences(plan):
+        return f"The printed values are not comparable with ours: this run changes {', '.join(changed)}."
+    return (
+        "The printed values are comparable with ours in distribution, not digit by digit: the trajectories, "
+        "folds and optimiser differ, and the sampling and the Gaussian baselines' λ₁ are inferred."
+    )

@@ -1,0 +1,58 @@
+"""Rough time and memory, for ordering tasks, sizing requests and `--dry-run`. No result depends on them."""
+
+from collections.abc import Iterable
+
+from kflows_cli.study.plan import AS_RUN, Cell, Plan
+from kflows_cli.study.standing import Standing
+from kflows_cli.study.tasks import Fetch, Refit, Task
+
+TYPICAL_ROWS = 4800
+# Core-seconds to learn, and to solve and score at TYPICAL_ROWS.
+SECONDS = {
+    "linear": (0.0, 0.03),
+    "rbf": (0.0, 1.0),
+    "trained-rbf": (0.2, 1.0),
+    "regular-kf": (1.0, 3.0),
+    "sparse-kf": (0.4, 1.1),
+}
+OTHER_METHOD_SECONDS = 20.0
+SECONDS_TO_INTEGRATE = 6.0
+# The solve is cubic in the rows and the kernel matrix quadratic.
+GROWTH = 2.5
+IDLE_WORKER_BYTES = 400_000_000
+# Methods that are not listed above choose their own centres, and are taken to stay below this many.
+OTHER_METHOD_ROWS = 10_000
+
+
+def task_seconds(plan: Plan, task: Task) -> float:
+    if isinstance(task, Fetch):
+        return SECONDS_TO_INTEGRATE
+    cell = task.winner if isinstance(task, Refit) else task
+    rows = plan.samples * (1 - 1 / plan.folds) if cell.fold else plan.samples
+    learning, solving = SECONDS.get(plan.candidates[cell.candidate]["method"], (OTHER_METHOD_SECONDS, 0.0))
+    return float(learning + solving * (rows / TYPICAL_ROWS) ** GROWTH)
+
+
+def seconds_left(standings: Iterable[Standing]) -> float:
+    return sum(task_seconds(each.run.plan, task) for each in standings for task in _tasks_left(each))
+
+
+def worker_bytes(plan: Plan) -> int:
+    """The largest kernel matrix, and Python with its libraries."""
+    recipes = {settings["method"] for settings in plan.candidates.values()} - {"linear"}
+    rows = [plan.samples if name in SECONDS else min(plan.samples, OTHER_METHOD_ROWS) for name in recipes]
+    return IDLE_WORKER_BYTES + 8 * max(rows, default=0) ** 2
+
+
+def _tasks_left(standing: Standing) -> list[Task]:
+    """With each method's last candidate standing in for a winner that is not known yet."""
+    plan, system = standing.run.plan, standing.system
+    left = {name for name, result in standing.outcomes.items() if not result or result.error}
+    tasks: list[Task] = [] if standing.data or plan.data else [Fetch(system)]
+    tasks += [cell for own in standing.cells.values() for cell in own if cell.name in left]
+    fold = 1 if plan.protocol == AS_RUN else 0
+    return tasks + [
+        Cell(system, names[-1], 0, fold)
+        for method, names in plan.methods.items()
+        if f"refit_{method}" in left
+    ]

@@ -1,0 +1,119 @@
+"""A run folder: where each file lies, its plan and trajectories, and who may write. See docs/cluster.md."""
+
+import fcntl
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from kflows_cli.errors import DataError, SettingsError
+from kflows_cli.storage.hdf5 import Format, NewerFormatError, get_json, put_json
+from kflows_cli.storage.series_group import write_series
+from kflows_cli.study.plan import Plan
+from kflows_cli.study.results import read_results
+from kflows_cli.systems.cache import TRAJECTORY, Trajectory, read_cached
+
+PLAN = Format("plan", 1)
+ENTRIES = {"plan.h5", "series", "cells", "models", "slurm"}
+# No write takes this long, so an older draft was left by a killed process.
+ABANDONED_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    plan: Plan
+
+    @classmethod
+    def open(cls, path: Path) -> "Run":
+        if not (path / "plan.h5").exists():
+            raise DataError(f"There is no run in {path}. Check the name, or start one with `kflows cv`.")
+        if (plan := _read_plan(path / "plan.h5")) is None:
+            raise DataError(
+                f"{path / 'plan.h5'} is unreadable. Repeat the command that made the run to mend it."
+            )
+        return cls(path, plan)
+
+    def check_folder(self) -> None:
+        """Refuse a folder that holds anything but this run."""
+        remedy = "Choose another folder with -o."
+        if stored := _read_plan(self.path / "plan.h5"):
+            if stored != self.plan:
+                changed = ", ".join(stored.differences(self.plan))
+                raise SettingsError(
+                    f"{self.path} holds a run with different settings ({changed}). {remedy} "
+                    "To resume that run, give -o and no settings."
+                )
+        elif any(
+            not entry.name.startswith(".") and entry.name not in ENTRIES for entry in self.path.glob("*")
+        ):
+            raise SettingsError(f"{self.path} holds other files, and is not a run. {remedy}")
+        else:  # The plan is lost, but each result knows the plan that it was made for.
+            for folder in self.path.glob("cells/*/"):
+                if any(result.plan != self.plan.digest for result in read_results(folder).values()):
+                    raise SettingsError(f"{self.path} holds results made with different settings. {remedy}")
+
+    def create(self) -> None:
+        self.check_folder()
+        with _first_writer_wins(self.path / "plan.h5", _read_plan) as draft, PLAN.create(draft) as file:
+            put_json(file, "plan", asdict(self.plan))
+        self.check_folder()  # Another driver may have come first.
+
+    def cells_folder(self, system: str) -> Path:
+        return self.path / "cells" / system
+
+    def model_file(self, system: str, method: str) -> Path:
+        return self.path / "models" / system / f"{method}.h5"
+
+    def trajectory(self, system: str) -> Trajectory | None:
+        return read_cached(self.path / "series" / f"{system}.h5")
+
+    def keep_trajectory(self, system: str, trajectory: Trajectory) -> None:
+        path = self.path / "series" / f"{system}.h5"
+        with _first_writer_wins(path, read_cached) as draft, TRAJECTORY.create(draft) as file:
+            write_series(file.create_group("training"), trajectory.training)
+            write_series(file.create_group("continuation"), trajectory.continuation)
+
+    @contextmanager
+    def turn(self, note: Callable[[str], None]) -> Iterator[None]:
+        """Drivers take turns. Where the file system has no locks, the only harm is repeated work."""
+        with (self.path / ".lock").open("a") as lock:
+            with suppress(OSError):
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    note(f"Another kflows is working on {self.path}. Waiting for it to finish.")
+                    fcntl.flock(lock, fcntl.LOCK_EX)
+            for draft in self.path.rglob(".*.partial"):
+                with suppress(OSError):
+                    if time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:
+                        draft.unlink()
+            yield
+
+
+def _read_plan(path: Path) -> Plan | None:
+    try:
+        with PLAN.open(path) as file:
+            return Plan(**get_json(file, "plan"))
+    except NewerFormatError:
+        raise
+    except DataError:
+        return None
+
+
+@contextmanager
+def _first_writer_wins(path: Path, read: Callable[[Path], object]) -> Iterator[Path]:
+    """Give a draft to fill. It takes the name `path` unless a sound file has it already."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.stem}-{secrets.token_hex(8)}.partial")
+    try:
+        yield draft
+        try:
+            path.hardlink_to(draft)  # Unlike a rename, this fails if the name is taken.
+        except OSError:
+            if read(path) is None:
+                draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,61 @@
+"""Which rows a fit learns from, and which it is scored on."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from kflows_cli.errors import DataError
+from kflows_cli.evaluation import Evaluation
+from kflows_cli.methods.fitting import fit_model
+from kflows_cli.series import Series
+from kflows_cli.study.plan import AS_RUN, Cell, Plan, seed_from
+from kflows_cli.systems.cache import Trajectory
+
+
+def fit_cell(plan: Plan, cell: Cell, trajectory: Trajectory) -> Evaluation:
+    """The fitted model, facing the rows that it is scored on."""
+    series, settings = trajectory.training, plan.settings(cell)
+    if not cell.fold:
+        return Evaluation.of(fit_model(series, settings), trajectory.continuation)
+    if plan.protocol == AS_RUN:
+        # As in the authors' code, test windows overlap training windows, and all the rows set the scale.
+        shuffled = np.random.default_rng(seed_from(cell.system, cell.seed)).permutation(len(series))
+        test = np.array_split(shuffled, plan.folds)[cell.fold - 1]
+        return Evaluation.of(fit_model(series, settings, np.setdiff1d(shuffled, test)), series, among=test)
+    # The fit gets a copy without the block, so it cannot see those rows even by mistake.
+    block = slice(len(series) * (cell.fold - 1) // plan.folds, len(series) * cell.fold // plan.folds)
+    return Evaluation.of(fit_model(series.without(block), settings), series.with_values(series.values[block]))
+
+
+def one_step_scores(plan: Plan, evaluation: Evaluation) -> dict[str, float]:
+    scores = evaluation.one_step_scores()
+    if not np.isfinite(list(scores.values())).all():
+        raise DataError("Its one-step predictions overflow. Look for huge values in the held-out rows.")
+    return scores | ({"as_run_hd": as_run_hd(evaluation)} if plan.protocol == AS_RUN else {})
+
+
+def as_run_hd(evaluation: Evaluation) -> float:
+    """The printed "HD": a directed Hausdorff distance in which each whole column counts as one point."""
+    from scipy.spatial.distance import directed_hausdorff
+
+    units = evaluation.model.score_units
+    return float(directed_hausdorff((evaluation.predicted / units).T, (evaluation.truth / units).T)[0])
+
+
+def hold_out(series: Series, share: float) -> Trajectory:
+    """A user's table as training rows and the last `share` of it, which only the refitted winners meet."""
+    cut = round(len(series) * (1 - share))
+    first, last = series.values[:cut], series.values[cut:]
+    if np.isnan(first).any(axis=1).all() or np.isnan(last).any(axis=1).all():
+        raise DataError(
+            f"Holding out {share:g} of {len(series):,} rows leaves one part empty. Change --holdout."
+        )
+    clock = series.clock
+    if clock:  # Wound back, so that a winner's forecast is labelled from the cut.
+        elapsed = Fraction(clock.step) * len(last)
+        if clock.step_column:
+            steps = np.nan_to_num(last[:, series.columns.index(clock.step_column)])
+            elapsed = sum((Fraction(repr(step)) for step in steps.tolist()), Fraction())
+        clock = replace(clock, last=str(Fraction(clock.last) - elapsed))
+    return Trajectory(replace(series.with_values(first), clock=clock), series.with_values(last))
