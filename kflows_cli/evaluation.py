@@ -55,8 +55,8 @@ class Evaluation:
     @property
     def longest_stretch(self) -> slice:
         """The longest run of consecutive rows, as places in `rows`."""
-        first = int(np.argmax(self._room))
-        return slice(first, first + int(self._room[first]))
+        first = int(np.argmax(self.room))
+        return slice(first, first + int(self.room[first]))
 
     def one_step_scores(self) -> dict[str, float]:
         predicted, truth = self.predicted / self.model.score_units, self.truth / self.model.score_units
@@ -66,9 +66,9 @@ class Evaluation:
     def valid_steps(self) -> float:
         """Averaged over 8 starts in the first half of the rows. A run also ends at a gap or the last row."""
         # A start just before a gap would say nothing about the model.
-        roomy = self._room >= self._room.max() / 2
+        roomy = self.room >= self.room.max() / 2
         chosen = np.flatnonzero(roomy)[np.linspace(0, roomy.sum() - 1, STARTS).astype(int)]
-        room = np.minimum(self._room[chosen], LONGEST_RUN)
+        room = np.minimum(self.room[chosen], LONGEST_RUN)
 
         def errors() -> Iterator[Array]:
             for step, predicted in enumerate(self.runs_from(self.rows[chosen])):
@@ -96,7 +96,7 @@ class Evaluation:
         return free_run(self.model, self.model.histories(values, starts), inputs)
 
     @cached_property
-    def _room(self) -> Indices:
+    def room(self) -> Indices:
         """For each of `rows`, how many consecutive rows begin with it."""
         last_of_stretch = np.flatnonzero(np.diff(self.rows, append=-1) != 1)
         places = np.arange(len(self.rows))
@@ -104,4 +104,4 @@ class Evaluation:
 
     @property
     def _long_run_steps(self) -> int:
-        return min(int(self._room.max()), LONGEST_RUN)
+        return min(int(self.room.max()), LONGEST_RUN)

@@ -11,6 +11,7 @@ from kflows_cli.errors import DataError, KflowsError, SettingsError
 from kflows_cli.regression.model import Model
 from kflows_cli.regression.rollout import free_run
 from kflows_cli.series import Series
+from kflows_cli.uncertainty.bands import Bands, banded_columns
 
 
 class BlowUpError(KflowsError):
@@ -37,6 +38,8 @@ class Forecast:
     steps: int
     # steps × known inputs.
     inputs: Array
+    # With these, each row goes on with the lower and upper edge of every column.
+    bands: Bands | None = None
 
     @classmethod
     def of(cls, model: Model, steps: int, start: Series | None, future: Series | None) -> "Forecast":
@@ -48,7 +51,7 @@ class Forecast:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.model.columns
+        return banded_columns(self.model.columns) if self.bands else self.model.columns
 
     @property
     def history(self) -> Array:
@@ -58,7 +61,7 @@ class Forecast:
         done = 0
         for rows in islice(free_run(self.model, self.history, self.inputs[:, None]), self.steps):
             done += 1
-            yield rows[0]
+            yield self.bands.beside(rows[0], done) if self.bands else rows[0]
         if done < self.steps:
             raise BlowUpError(done + 1)
 
@@ -107,10 +110,10 @@ def _future_inputs(model: Model, start: Series, steps: int, future: Series | Non
 
     inputs = future.values[:steps, model.embedding.inputs]
     if clock and future.clock and future.labels:
-        elapsed = _time_until(start, future)
+        elapsed = time_until(start, future)
         if step_column and elapsed > 0:
             inputs[0, names.index(step_column)] = elapsed
-        elif step_column or not 0.5 < elapsed / _time_until(start, None) < 1.5:
+        elif step_column or not 0.5 < elapsed / time_until(start, None) < 1.5:
             raise DataError(
                 f"The future inputs begin at {future.labels[0]}, but the forecast begins at "
                 f"{next(clock.labels_after())}. Give a file that begins there."
@@ -121,7 +124,7 @@ def _future_inputs(model: Model, start: Series, steps: int, future: Series | Non
     return inputs
 
 
-def _time_until(start: Series, future: Series | None) -> float:
+def time_until(start: Series, future: Series | None) -> float:
     """From the last row of `start` to the first of `future`, or to the row that would follow it."""
     assert start.clock is not None
     last = start.clock.to_index([start.clock.last_label()])[0]

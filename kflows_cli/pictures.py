@@ -13,6 +13,7 @@ from kflows_cli.forecasting import Forecast
 from kflows_cli.regression.model import Model
 from kflows_cli.series import Series
 from kflows_cli.storage.files import whole_file
+from kflows_cli.uncertainty.bands import ONE_STEP, Bands
 
 TRUTH, PREDICTED, FREE = "#3b4252", "#e8890c", "#2077b4"
 MOST_COLUMNS = 6
@@ -27,6 +28,7 @@ def save_figure(figure: Figure, path: Path) -> None:
 def forecast_figure(forecast: Forecast, rows: Sequence[Array]) -> Figure:
     model = forecast.model
     predicted = np.reshape(rows, (-1, len(forecast.columns)))
+    edges = predicted[:, len(model.columns) :]
     past = forecast.start.values[-max(len(rows) // 2, FEWEST_STEPS_SHOWN) :, model.embedding.targets]
     figure = _figure(10, model)
     panels = _column_panels(figure, model, "steps ahead")
@@ -34,22 +36,36 @@ def forecast_figure(forecast: Forecast, rows: Sequence[Array]) -> Figure:
         panel.plot(np.arange(1 - len(past), 1), past[:, column], color=TRUTH, lw=1, label="data")
         line = np.append(past[-1, column], predicted[:, column])
         panel.plot(line, color=FREE, lw=1.2, label="forecast")
+        if forecast.bands:
+            _shade(
+                panel,
+                np.arange(1, len(rows) + 1),
+                edges[:, 2 * column],
+                edges[:, 2 * column + 1],
+                forecast.bands,
+            )
         panel.axvline(0, color="0.75", lw=0.8)
     _legend(panels[0])
     return figure
 
 
-def one_step_figure(model: Model, series: Series, rows: Indices, predicted: Array) -> Figure:
+def one_step_figure(
+    model: Model, series: Series, rows: Indices, predicted: Array, bands: Bands | None = None
+) -> Figure:
     figure = _figure(10, model)
     panels = _column_panels(figure, model, "row")
     for column, panel in enumerate(panels):
         panel.plot(series.values[:, model.embedding.targets[column]], color=TRUTH, lw=1, label="data")
         panel.plot(rows, predicted[:, column], ".", color=PREDICTED, ms=2, label="one step ahead")
+        if bands:
+            edges = np.full((2, len(series)), np.nan)
+            edges[:, rows] = np.array(bands.around(predicted, ONE_STEP))[..., column]
+            _shade(panel, np.arange(len(series)), edges[0], edges[1], bands)
     _legend(panels[0])
     return figure
 
 
-def evaluation_figure(evaluation: Evaluation) -> Figure:
+def evaluation_figure(evaluation: Evaluation, bands: Bands | None = None) -> Figure:
     model = evaluation.model
     figure = _figure(13, model, least_height=6.5)
     grid = figure.add_gridspec(1, 2, width_ratios=(1, 2))
@@ -61,15 +77,23 @@ def evaluation_figure(evaluation: Evaluation) -> Figure:
     shown = max(FEWEST_STEPS_SHOWN, int(1.8 * evaluation.valid_steps()))
     stretch = evaluation.longest_stretch
     truth, one_step = evaluation.truth[stretch][:shown], evaluation.predicted[stretch][:shown]
+    run = evaluation.long_run[:shown]
+    edges = np.array([bands.around(row, step) for step, row in enumerate(run, 1)] if bands else [])
     panels = _column_panels(right, model, "step")
     for column, panel in enumerate(panels):
         panel.plot(truth[:, column], color=TRUTH, lw=2.2, label="truth")
         limits = panel.get_ylim()
         panel.plot(one_step[:, column], color=PREDICTED, lw=0.9, ls="--", label="one step ahead")
-        panel.plot(evaluation.long_run[:shown, column], color=FREE, lw=1, label="running free")
+        panel.plot(run[:, column], color=FREE, lw=1, label="running free")
+        if bands and len(run):
+            _shade(panel, np.arange(len(run)), edges[:, 0, column], edges[:, 1, column], bands)
         panel.set_ylim(*_widened(limits))
     _legend(panels[0])
     return figure
+
+
+def _shade(axes: Axes, steps: Indices, lower: Array, upper: Array, bands: Bands) -> None:
+    axes.fill_between(steps, lower, upper, color=FREE, alpha=0.2, lw=0, label=f"{100 * bands.level:g}% band")
 
 
 def _portrait(axes: Axes, evaluation: Evaluation) -> None:
@@ -122,7 +146,7 @@ def _column_panels(figure: Figure | SubFigure, model: Model, xlabel: str) -> lis
 
 
 def _legend(axes: Axes) -> None:
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, markerscale=3)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, markerscale=3)
 
 
 def _widened(limits: tuple[float, float]) -> tuple[float, float]:

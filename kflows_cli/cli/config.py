@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from kflows_cli.errors import SettingsError, unknown_name
+from kflows_cli.settings import named_numbers
 
 TABLE_ALIASES = {"slurm": "cv"}
 
@@ -73,11 +74,17 @@ def _checked(table: dict[str, Any], known: list[str], path: Path) -> dict[str, A
     settings = {key.replace("_", "-"): value for key, value in table.items()}
     for key in settings.keys() - set(known):
         raise unknown_name("key", key, known, f"The keys of {path} are the long names of options.")
+    if "plugin" in settings:
+        raise SettingsError(
+            f"{path} names a plugin, but a config file may not run code. Give --plugin FILE.py."
+        )
     return settings
 
 
 def _as_typed(value: Any, key: str, option: click.Option, path: Path) -> str | list[str]:
     """As it would be typed, so that it is checked as a flag is: click would round a delay of 2.5."""
+    if key == "initial" and isinstance(value, dict):
+        return ",".join(f"{name}={number!r}" for name, number in named_numbers(value))
     items = value if isinstance(value, list) else [value]
     if any(isinstance(item, dict | list) for item in items):
         raise SettingsError(f"{key} in {path} must be a value or a list of values.")

@@ -6,32 +6,35 @@ from typing import TYPE_CHECKING
 import click
 
 from kflows_cli.cli import options
+from kflows_cli.cli.bands import calibrated_bands
 from kflows_cli.cli.console import print_json, say
+from kflows_cli.cli.scores import print_scores
 from kflows_cli.cli.table_options import table_options
 from kflows_cli.tables.options import TableOptions
 
 if TYPE_CHECKING:
     from kflows_cli.series import Series
 
-MEANINGS = {
-    "smape": "one step ahead, in percent",
-    "rmse": "one step ahead, in standard deviations",
-    "hausdorff": "between the one-step predictions and the truth",
-    "valid_steps": "running free, until the error passes 0.4 (mean of 8 starts)",
-    "attractor_hausdorff": "between a long free run and the truth",
-}
-
 
 @click.command()
 @options.model
 @options.data("Rows to score. Repeat for more recordings.  [default: the continuation of the model's system]")
+@options.interval
+@click.option("--lyapunov", is_flag=True, help="The model's Lyapunov spectrum and Kaplan–Yorke dimension.")
+@click.option(
+    "--posterior", is_flag=True, help="The kernel's deviation and error bound (Part I, eq. 5 and 28)."
+)
 @click.option("--plot", type=options.FILE, help="Draw the phase portrait, trajectories and loss.")
 @options.as_json
 @options.cache
+@options.plugin
 @table_options
 def evaluate(
     model_path: Path,
     data: tuple[str, ...],
+    interval: float | None,
+    lyapunov: bool,
+    posterior: bool,
     plot: Path | None,
     as_json: bool,
     cache: Path | None,
@@ -43,20 +46,19 @@ def evaluate(
 
     check_outputs([plot], options.files_read(model_path, *data))
     options.check_picture(plot)
-    forecaster = Forecaster.load(model_path).set_params(table=table, note=say)
+    forecaster = Forecaster.load(model_path).set_params(table=table, note=say, cache=cache)
     evaluation = forecaster.evaluation(data or _continuation(forecaster.model_.series, cache))
-    scores = evaluation.scores()
+    bands = calibrated_bands(forecaster, interval)
+    scores = forecaster.evaluate(evaluation, interval=interval, lyapunov=lyapunov, posterior=posterior)
     if plot:
         from kflows_cli.pictures import evaluation_figure, save_figure
 
-        save_figure(evaluation_figure(evaluation), plot)
+        save_figure(evaluation_figure(evaluation, bands), plot)
     if as_json:
         print_json({"method": forecaster.model_.settings.method, "rows": len(evaluation.rows)} | scores)
         return
     click.echo(f"Scores of {forecaster.model_.settings.method} on {len(evaluation.rows):,} rows")
-    for name, value in scores.items():
-        shown = "blew up" if value == float("inf") else f"{value:.4g}" if value < 1000 else f"{value:,.0f}"
-        click.echo(f"  {name:20}  {shown:10}  {MEANINGS.get(name, '')}")
+    print_scores(scores, forecaster.model_.series)
 
 
 def _continuation(training: "Series", cache: Path | None) -> "Series":

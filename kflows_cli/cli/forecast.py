@@ -3,12 +3,14 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import click
 
 from kflows_cli.cli import options
+from kflows_cli.cli.bands import calibrated_bands
 from kflows_cli.cli.console import say
 from kflows_cli.cli.table_options import table_options
 from kflows_cli.errors import DataError
@@ -17,6 +19,7 @@ from kflows_cli.tables.options import TableOptions
 if TYPE_CHECKING:
     from kflows_cli.api import Forecaster
     from kflows_cli.arrays import Array
+    from kflows_cli.forecasting import Forecast
     from kflows_cli.series import Series
 
 INPUT = click.Path(allow_dash=True)
@@ -28,8 +31,14 @@ INPUT = click.Path(allow_dash=True)
 @click.option("--from", "start", type=INPUT, metavar="FILE", help="Start from the last rows of this table.")
 @click.option("--one-step", is_flag=True, help="Predict each row of --from from the true rows before it.")
 @click.option("--future", type=INPUT, metavar="FILE", help="The known inputs, one row for each step.")
+@options.interval
+@click.option(
+    "--deviation", is_flag=True, help="With --one-step, add the posterior deviation (Part I, eq. 5)."
+)
 @click.option("--plot", type=options.FILE, help="Also draw it, as .png, .svg or .pdf.")
 @click.option("-o", "--output", type=options.FILE, help="The CSV file.  [default: standard output]")
+@options.cache
+@options.plugin
 @table_options
 def forecast(
     model_path: Path,
@@ -37,8 +46,11 @@ def forecast(
     start: str | None,
     one_step: bool,
     future: str | None,
+    interval: float | None,
+    deviation: bool,
     plot: Path | None,
     output: Path | None,
+    cache: Path | None,
     table: TableOptions,
 ) -> None:
     """Forecast from the end of the training rows, or of another table."""
@@ -46,6 +58,8 @@ def forecast(
         raise click.UsageError("--one-step needs --from FILE, and takes neither --steps nor --future.")
     if not one_step and steps is None:
         raise click.UsageError("Say how far to forecast with --steps N.")
+    if deviation and not one_step:
+        raise click.UsageError("--deviation is for --one-step. For many steps, give --interval 0.9.")
 
     from kflows_cli.api import Forecaster
     from kflows_cli.storage.files import check_outputs
@@ -53,24 +67,17 @@ def forecast(
     output = None if output == Path("-") else output
     check_outputs([output, plot], options.files_read(model_path, start, future))
     options.check_picture(plot)
-    forecaster = Forecaster.load(model_path).set_params(table=table, note=say)
+    forecaster = Forecaster.load(model_path).set_params(table=table, note=say, cache=cache)
     if one_step:
-        _one_step(forecaster, forecaster.read_later(start), output, plot)
+        _one_step(forecaster, forecaster.read_later(start), interval, deviation, output, plot)
     else:
-        _free_run(forecaster, steps or 0, start, future, output, plot)
+        run = forecaster.stream(steps or 0, start=start, future=future)
+        _free_run(replace(run, bands=calibrated_bands(forecaster, interval)), output, plot)
 
 
-def _free_run(
-    forecaster: "Forecaster",
-    steps: int,
-    start: str | None,
-    future: str | None,
-    output: Path | None,
-    plot: Path | None,
-) -> None:
+def _free_run(run: "Forecast", output: Path | None, plot: Path | None) -> None:
     from kflows_cli.forecasting import BlowUpError
 
-    run = forecaster.stream(steps, start=start, future=future)
     drawn: list[Array] = []
     blow_up: list[BlowUpError] = []
 
@@ -92,8 +99,17 @@ def _free_run(
         raise blow_up[0]
 
 
-def _one_step(forecaster: "Forecaster", series: "Series", output: Path | None, plot: Path | None) -> None:
+def _one_step(
+    forecaster: "Forecaster",
+    series: "Series",
+    interval: float | None,
+    deviation: bool,
+    output: Path | None,
+    plot: Path | None,
+) -> None:
     import numpy as np
+
+    from kflows_cli.uncertainty.bands import ONE_STEP, banded_columns
 
     model = forecaster.model_
     rows = np.intersect1d(model.embedding.predictable_rows(series.values), series.given_rows)
@@ -104,24 +120,27 @@ def _one_step(forecaster: "Forecaster", series: "Series", output: Path | None, p
     predicted = model.one_step(series.values, rows)
     if not np.isfinite(predicted).all():
         raise DataError("These rows are too far from the training rows to predict. Check their units.")
+    columns, table = model.columns, predicted
+    deviations = forecaster.deviation(series)[rows] if deviation else None
+    if bands := calibrated_bands(forecaster, interval):
+        columns, table = banded_columns(columns), bands.beside(predicted, ONE_STEP)
+    if deviations is not None:
+        columns, table = (
+            (*columns, *(f"{name}_deviation" for name in model.columns)),
+            np.hstack([table, deviations]),
+        )
     if series.labels is None and len(rows) <= rows[-1] - rows[0]:
         # Without times, only its place says which row a prediction is for, so gaps are kept.
-        spaced = np.full((rows[-1] - rows[0] + 1, predicted.shape[1]), np.nan)
-        spaced[rows - rows[0]] = predicted
-        _write(output, model.columns, spaced, series, ())
+        spaced = np.full((rows[-1] - rows[0] + 1, len(columns)), np.nan)
+        spaced[rows - rows[0]] = table
+        _write(output, columns, spaced, series, ())
     else:
-        _write(
-            output,
-            model.columns,
-            predicted,
-            series,
-            [series.labels[row] for row in rows] if series.labels else (),
-        )
+        _write(output, columns, table, series, [series.labels[row] for row in rows] if series.labels else ())
     say(f"Predicted {len(rows):,} rows, from row {rows[0] + 1} on.")
     if plot:
         from kflows_cli.pictures import one_step_figure, save_figure
 
-        save_figure(one_step_figure(model, series, rows, predicted), plot)
+        save_figure(one_step_figure(model, series, rows, predicted, bands), plot)
 
 
 def _write(

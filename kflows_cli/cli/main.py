@@ -15,6 +15,7 @@ from kflows_cli.cli.forecast import forecast
 from kflows_cli.cli.report import report
 from kflows_cli.cli.terms import terms
 from kflows_cli.cli.train import train
+from kflows_cli.cli.update import update
 from kflows_cli.errors import KflowsError, SettingsError
 
 FAILED, USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
@@ -50,7 +51,7 @@ def kflows() -> None:
     """Learn a chaotic system from a time series, and forecast it."""
 
 
-COMMANDS: list[click.Command] = [fetch, train, forecast, evaluate, cv, report, terms]
+COMMANDS: list[click.Command] = [fetch, train, update, forecast, evaluate, cv, report, terms]
 
 for command in COMMANDS:
     kflows.add_command(make_configurable(command))

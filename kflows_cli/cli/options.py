@@ -14,7 +14,32 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON o
 cache = click.option(
     "--cache",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Folder of fetched systems.  [default: the user's cache folder]",
+    help="Folder of fetched systems, calibrations and factors.  [default: the user's cache folder]",
+)
+interval = click.option(
+    "--interval",
+    type=float,
+    metavar="LEVEL",
+    help="A band that holds this share of the true values, such as 0.9. The first use calibrates it.",
+)
+
+
+def _load_plugins(ctx: click.Context, _: click.Parameter, paths: tuple[Path, ...]) -> None:
+    for path in paths:
+        from kflows_cli.kernels.plugins import load_plugin
+
+        ctx.meta.setdefault("files_read", []).append(path)
+        load_plugin(path)
+
+
+plugin = click.option(
+    "--plugin",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    expose_value=False,
+    callback=_load_plugins,
+    metavar="FILE.py",
+    help="Run this Python file first, to register kernel terms of your own.",
 )
 
 
@@ -56,14 +81,37 @@ SETTINGS = (
     click.option(
         "--lambda1", type=float, help="The ridge; 0 is as little as the solve needs.  [default: 0.05]"
     ),
-    click.option("--delay", callback=_delay, metavar="N", help="Past samples in a window.  [default: 5]"),
+    click.option(
+        "--delay",
+        callback=_delay,
+        metavar="N|auto|rmse|kmd",
+        help="Past samples in a window, or how to choose their number.  [default: 5]",
+    ),
+    click.option("--max-delay", type=int, help="The longest delay to try.  [default: 16 for auto, else 7]"),
+    click.option(
+        "--unobserved",
+        callback=_names,
+        default="",
+        metavar="A,B",
+        help="Columns to forecast from the others, which later files may lack.",
+    ),
+    click.option("--centres", type=int, help="For long series: expand on this many greedily chosen windows."),
+    click.option("--per-column", is_flag=True, default=None, help="Learn one kernel for each column."),
+    click.option("--raw-units", is_flag=True, default=None, help="Do not scale the columns, as in Part I."),
     click.option(
         "--terms",
         callback=_names,
         metavar="A,B",
         help="Names or numbers from `kflows terms`.  [default: all 21]",
     ),
-    click.option("--loss", metavar="NAME", help="What learning minimises.  [default: rho]"),
+    click.option(
+        "--initial",
+        metavar="TERM.KEY=X,...",
+        help="Starting values, such as gaussian.alpha=1,gaussian.width=0.7.",
+    ),
+    click.option(
+        "--loss", metavar="NAME", help="What learning minimises: rho, mmd or lyapunov.  [default: rho]"
+    ),
     click.option("--optimizer", metavar="NAME", help="adam, or the paper's plain sgd.  [default: adam]"),
     click.option("--iterations", type=int, help="Learning steps.  [default: 200 for adam, 7000 for sgd]"),
     click.option("--rate", type=float, help="Learning rate.  [default: 0.1 for adam, 0.012 for sgd]"),

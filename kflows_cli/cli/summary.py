@@ -5,6 +5,7 @@ from typing import Any
 import click
 import numpy as np
 
+from kflows_cli.cli.delay_curve import print_delay_choice
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.term import TERMS
 from kflows_cli.regression.model import Model
@@ -23,6 +24,11 @@ def model_facts(model: Model) -> dict[str, Any]:
     }
     if model.kernels:
         facts |= {"alpha": model.kernels[0].alpha, "theta": model.kernels[0].flat_theta}
+    if settings.per_column:
+        pairs = zip(model.columns, model.kernels, strict=True)
+        facts["kernels"] = {name: {"alpha": own.alpha, "theta": own.flat_theta} for name, own in pairs}
+    if settings.centres:
+        facts["centres"] = max(len(part.weights) for part in model.parts)
     return facts | model.findings
 
 
@@ -36,6 +42,10 @@ def print_model(model: Model) -> None:
     click.echo(
         f"Fitted {facts['windows']:,} windows from {facts['rows']:,} rows of {', '.join(model.columns)}"
     )
+    if model.settings.centres:
+        click.echo(f"Expanded on {facts['centres']:,} centres")
+    if "delay_choice" in facts:
+        print_delay_choice(facts["delay_choice"])
     losses = model.losses[np.isfinite(model.losses)]
     if len(losses):
         few = max(1, len(losses) // 10)
@@ -48,7 +58,9 @@ def print_model(model: Model) -> None:
         click.echo(
             "Nothing was learned: the loss rejected every step, so the kernel is the one it started as."
         )
-    for kernel in model.kernels:
+    for place, kernel in enumerate(model.kernels):
+        if model.settings.per_column:
+            click.echo(f"For {model.columns[place]}")
         _print_kernel(kernel)
 
 

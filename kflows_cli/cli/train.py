@@ -22,15 +22,18 @@ if TYPE_CHECKING:
 @click.option("-o", "--output", type=options.FILE, help="The model file.  [default: named after the data]")
 @options.as_json
 @options.settings
+@click.option("--updatable", is_flag=True, help="Also cache what makes even the first `kflows update` quick.")
 @click.option("--samples", default=7200, show_default=True, help="Rows of a named system.")
 @click.option("--points-per-period", default=100, show_default=True, help="Sampling of a named system.")
 @options.cache
+@options.plugin
 @table_options
 def train(
     system: str | None,
     data: tuple[str, ...],
     output: Path | None,
     as_json: bool,
+    updatable: bool,
     samples: int,
     points_per_period: int,
     cache: Path | None,
@@ -47,7 +50,7 @@ def train(
     from kflows_cli.storage.files import check_outputs
     from kflows_cli.systems.cache import fetch_system
 
-    forecaster = Forecaster(table=table, note=say, **settings)
+    forecaster = Forecaster(table=table, note=say, cache=cache, **settings)
     resolved(forecaster.settings)
     check_outputs([output], options.files_read(*data))
     if system:
@@ -60,8 +63,12 @@ def train(
         series = forecaster.read(data)
     with show_progress() as progress:
         model = forecaster.fit(series, progress=progress).model_
+    if warning := model.findings.get("delay_choice", {}).get("warning"):
+        say(f"Warning: {warning}")
     output = output or _default_output(system or data[0], model)
     forecaster.save(output)
+    if updatable:
+        forecaster.prepare_updates()
     if as_json:
         print_json(model_facts(model) | {"model": str(output)})
     else:

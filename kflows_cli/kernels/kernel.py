@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kflows_cli.errors import SettingsError, unknown_name
+from kflows_cli.kernels import families  # noqa: F401 (importing a term registers it)
 from kflows_cli.kernels.dictionary import EQUATION_9
 from kflows_cli.kernels.pairs import Pairs, Values
 from kflows_cli.kernels.term import TERMS

@@ -8,10 +8,12 @@ from scipy.linalg import lapack
 from kflows_cli.arrays import Array
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.learning.batch import Batch
-from kflows_cli.learning.losses import LOSSES, Loss
+from kflows_cli.learning.losses import LOSSES, Loss, mmd
+from kflows_cli.learning.lyapunov_loss import LyapunovGap
 from kflows_cli.learning.optimizers import OPTIMIZERS, Optimizer, shrink
 from kflows_cli.learning.variables import Variables
 from kflows_cli.progress import Progress, silent
+from kflows_cli.regression.embedding import Embedding
 from kflows_cli.regression.solve import needed_ridge, tallest_safe
 from kflows_cli.settings import Settings
 from kflows_cli.threads import given_threads
@@ -22,7 +24,7 @@ SMALL_WEIGHT = 0.01
 
 @dataclass(frozen=True)
 class Schedule:
-    loss: Loss
+    loss: Loss | LyapunovGap
     optimizer: type[Optimizer]
     rate: float
     iterations: int
@@ -32,9 +34,9 @@ class Schedule:
     learn_alpha: bool = True
 
     @classmethod
-    def of(cls, settings: Settings) -> "Schedule":
+    def of(cls, settings: Settings, embedding: Embedding, windows: Array) -> "Schedule":
         return cls(
-            LOSSES[str(settings.loss)],
+            LOSSES.get(str(settings.loss)) or LyapunovGap(embedding, windows, settings.lambda1 or 0.0),
             OPTIMIZERS[str(settings.optimizer)],
             settings.rate or 0.0,
             settings.iterations or 0,
@@ -85,16 +87,24 @@ class Flow:
         if self.schedule.learn_alpha:
             gradient = np.zeros_like(alpha)
             gradient[alive] = batch.alpha_gradient(alpha[alive], before[1])
-            penalty = self.schedule.lambda2
-            size = np.maximum(alpha, SMALL_WEIGHT)
-            direction, rates = self.alpha_optimizer.propose(gradient, size, penalty)
-            alpha[alive] = shrink(alpha - rates * direction, rates * penalty)[alive]
+            self.move_alpha(gradient)
             after = self.loss(batch, alpha[alive], targets)
         if after is not None:
             self.variables.move_theta(batch.theta_gradient(alpha[alive], after[1]), self.theta_optimizer)
         return before[0]
 
+    def move_alpha(self, gradient: Array) -> None:
+        """A proximal step. A weight that has reached zero stays there."""
+        alpha, penalty = self.variables.alpha, self.schedule.lambda2
+        alive, norm = alpha != 0, np.linalg.norm(alpha)
+        direction, rates = self.alpha_optimizer.propose(gradient, np.maximum(alpha, SMALL_WEIGHT), penalty)
+        alpha[alive] = shrink(alpha - rates * direction, rates * penalty)[alive]
+        if self.schedule.loss is mmd and alpha.any():
+            # It is blind to the kernel's height, so the penalty would take that to zero.
+            alpha *= norm / np.linalg.norm(alpha)
+
     def loss(self, batch: Batch, alpha: Array, targets: Array) -> tuple[float, Array] | None:
+        assert not isinstance(self.schedule.loss, LyapunovGap)
         matrix = batch.matrix(alpha)
         return self.schedule.loss(matrix, targets, needed_ridge(self.schedule.lambda1, np.abs(matrix).max()))
 

@@ -22,7 +22,7 @@ def rho(matrix: Array, targets: Array, ridge: float) -> tuple[float, Array] | No
     half = len(targets) // 2
     system = matrix.copy()
     system.flat[:: len(system) + 1] += ridge
-    of_half, of_batch = _solve(system[:half, :half], targets[:half]), _solve(system, targets)
+    of_half, of_batch = solve_small(system[:half, :half], targets[:half]), solve_small(system, targets)
     numerator, denominator = np.vdot(of_half, targets[:half]), np.vdot(of_batch, targets)
     if not 0 < numerator <= denominator:
         return None
@@ -31,11 +31,31 @@ def rho(matrix: Array, targets: Array, ridge: float) -> tuple[float, Array] | No
     return float(1 - numerator / denominator), slope
 
 
-def _solve(system: Array, targets: Array) -> Array:
+def mmd(matrix: Array, targets: Array, ridge: float) -> tuple[float, Array] | None:
+    """The maximum mean discrepancy between the halves of a batch (Part I, eq. 8 and 29), relative to the most
+    that the batch's spread in feature space allows. It is in [0, 1], and never looks at the targets.
+
+    As printed, a lower or a wider kernel always has a smaller one. Dividing by the centred trace stops both.
+    """
+    size, half = len(matrix), len(matrix) // 2
+    contrast = np.where(np.arange(size) < half, 1 / half, -1 / (size - half))
+    contrast /= np.linalg.norm(contrast)
+    centring = np.eye(size) - 1 / size
+    spread = np.vdot(centring, matrix)
+    squared = contrast @ matrix @ contrast / spread
+    if not 0 < squared <= 1:
+        return None
+    value = float(np.sqrt(squared))
+    return value, (np.outer(contrast, contrast) - squared * centring) / (2 * value * spread)
+
+
+def solve_small(system: Array, targets: Array) -> Array:
     _, solution, failed = lapack.dposv(system.T, targets, lower=True)
     if failed:
         *_, solution, failed = lapack.dgesv(system.T, targets)
     return np.full_like(targets, np.nan) if failed else np.asarray(solution)
 
 
-LOSSES: dict[str, Loss] = {"rho": rho}
+LOSSES: dict[str, Loss] = {"rho": rho, "mmd": mmd}
+# Eq. 7 of Part I needs more than the matrix and has no gradient: see lyapunov_loss.py.
+LOSS_NAMES = (*LOSSES, "lyapunov")

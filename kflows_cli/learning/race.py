@@ -4,6 +4,7 @@ Minimising ρ alone is not reliable. It rates a rough kernel above a smooth one 
 and a batch is too sparse to feel the ridge that limits the fit on all the windows.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,8 @@ from kflows_cli.kernels.gram import kernel_product
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Points
 from kflows_cli.kernels.term import TERMS
-from kflows_cli.learning.flow import Flow, Schedule
+from kflows_cli.learning.blind_flow import flow_kind
+from kflows_cli.learning.flow import Schedule
 from kflows_cli.learning.start import LEADERS, led_by
 from kflows_cli.progress import Progress
 from kflows_cli.regression.solve import solve_weights, tallest_safe
@@ -57,20 +59,24 @@ def race(
     rng: np.random.Generator,
     progress: Progress,
     with_leaders: bool = True,
+    given: Collection[str] = (),
 ) -> list[tuple[Kernel, Array]]:
-    """Each run's kernel and losses, best first."""
+    """Each run's kernel and losses, best first. Parameters named in `given` are not searched."""
     trial = Trial(windows, targets, schedule.lambda1)
     height = tallest_safe(schedule.lambda1)
-    start = _with_best_choices(start, trial, height, windows)
-    runs = [Flow(start, windows, targets, schedule, rng).run(progress)]
+    start = _with_best_choices(start, trial, height, windows, given)
+    flow = flow_kind(schedule.loss)
+    runs = [flow(start, windows, targets, schedule, rng).run(progress)]
     short = replace(schedule, iterations=round(schedule.iterations * LEADER_RUN_SHARE))
     for leader in LEADERS if with_leaders else ():
         if leader in start.active:
-            runs.append(Flow(led_by(leader, start, height, windows), windows, targets, short, rng).run())
+            runs.append(flow(led_by(leader, start, height, windows), windows, targets, short, rng).run())
     return sorted(runs, key=lambda run: trial.error(run[0])) if len(runs) > 1 else runs
 
 
-def _with_best_choices(kernel: Kernel, trial: Trial, height: float, windows: Array) -> Kernel:
+def _with_best_choices(
+    kernel: Kernel, trial: Trial, height: float, windows: Array, given: Collection[str]
+) -> Kernel:
     """Search each parameter that has no gradient, such as the degree, with its term on its own."""
 
     def alone(name: str, theta: dict[str, float]) -> float:
@@ -81,6 +87,6 @@ def _with_best_choices(kernel: Kernel, trial: Trial, height: float, windows: Arr
     for name in kernel.active:
         for key, parameter in TERMS[name].parameters.items():
             options = [theta[name] | {key: choice} for choice in parameter.choices]
-            if options:
+            if options and f"{name}.{key}" not in given:
                 theta[name] = options[int(np.argmin([alone(name, option) for option in options]))]
     return Kernel(kernel.alpha, theta)

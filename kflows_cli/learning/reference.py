@@ -29,7 +29,7 @@ class Reference:
             value for own in self.theta.values() for value in own.values() if isinstance(value, Tensor)
         ]
         self.optimizers = [
-            torch.optim.SGD(group, lr=rate) for group in (list(self.alpha.values()), learnable)
+            torch.optim.SGD(group, lr=rate) for group in (list(self.alpha.values()), learnable) if group
         ]
 
     def matrix(self, one: Tensor, other: Tensor) -> Tensor:

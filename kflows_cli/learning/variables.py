@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kflows_cli.arrays import Array
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.term import TERMS
 from kflows_cli.learning.optimizers import Optimizer
@@ -24,6 +25,10 @@ class Variables:
         # A parameter that may change sign needs steps that do not vanish at zero.
         self.least_size = np.where(self.low * self.high < 0, 0.3, 0.0)
 
+    @property
+    def theta_size(self) -> Array:
+        return np.asarray(np.maximum(np.abs(self.theta), self.least_size))
+
     def kernel(self) -> Kernel:
         theta: dict[str, dict[str, float]] = {name: {} for name in self.names}
         for (name, key), value in zip(self.keys, self.theta.tolist(), strict=True):
@@ -34,8 +39,7 @@ class Variables:
         """Parameters that have no entry in `gradient`, such as a dropped term's, stay where they are."""
         slopes = np.array([gradient.get(key, np.nan) for key in self.keys])
         moving = np.isfinite(slopes)
-        size = np.maximum(np.abs(self.theta), self.least_size)
-        direction, rates = optimizer.propose(np.where(moving, slopes, 0.0), size, 0.0)
+        direction, rates = optimizer.propose(np.where(moving, slopes, 0.0), self.theta_size, 0.0)
         self.theta = np.where(
             moving, np.clip(self.theta - rates * direction, self.low, self.high), self.theta
         )

@@ -1,7 +1,7 @@
 """The one way in: fill in the settings, run the method's recipe, and record what made the model."""
 
 import platform
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from functools import cache
 from importlib.metadata import version
 
@@ -9,9 +9,11 @@ from kflows_cli import __version__
 from kflows_cli.arrays import Indices
 from kflows_cli.errors import SettingsError, unknown_name
 from kflows_cli.kernels.kernel import term_names
-from kflows_cli.learning.losses import LOSSES
+from kflows_cli.learning.initial import checked, named_terms
+from kflows_cli.learning.losses import LOSS_NAMES
 from kflows_cli.learning.optimizers import OPTIMIZERS
 from kflows_cli.methods import linear, paper  # noqa: F401 (importing a recipe registers it)
+from kflows_cli.methods.delay import DELAY_RULES, choose_delay
 from kflows_cli.methods.method import METHODS
 from kflows_cli.progress import Progress, silent
 from kflows_cli.regression.model import Model
@@ -19,7 +21,7 @@ from kflows_cli.series import Series
 from kflows_cli.settings import Settings
 
 DEFAULT_METHOD = "sparse-kf"
-FOR_EVERY_METHOD = ("method", "unobserved", "seed")
+FOR_EVERY_METHOD = ("method", "max_delay", "unobserved", "seed")
 
 
 def fit_model(
@@ -30,8 +32,17 @@ def fit_model(
     If the penalty drops every term, the model is returned all the same, and predicts zero.
     """
     settings = resolved(settings)
+    found = {}
+    if isinstance(settings.delay, str):
+        choice = choose_delay(series, settings, rows, progress)
+        settings = replace(settings, delay=choice.delay, max_delay=None)
+        found["delay_choice"] = asdict(choice)
     model = METHODS[str(settings.method)].recipe(series, settings, rows, progress)
-    return replace(model, provenance={"data_sha256": series.digest(), "versions": package_versions()})
+    return replace(model, findings=model.findings | found, provenance=provenance_of(series))
+
+
+def provenance_of(series: Series) -> dict[str, object]:
+    return {"data_sha256": series.digest(), "versions": package_versions()}
 
 
 def resolved(settings: Settings) -> Settings:
@@ -50,12 +61,23 @@ def resolved(settings: Settings) -> Settings:
     values = METHODS[name].defaults | given
     if name == "regular-kf" and values["lambda2"]:
         raise SettingsError("regular-kf has no penalty. Leave out --lambda2, or use --method sparse-kf.")
-    if isinstance(values.get("delay"), str):
-        raise SettingsError(f"--delay must be a whole number, not {values['delay']!r}.")
+    if isinstance(delay := values.get("delay"), str) and delay not in DELAY_RULES:
+        raise unknown_name("delay", delay, DELAY_RULES, "Give a whole number, auto, rmse or kmd.")
+    if delay == "auto" and METHODS[name].defaults["delay"] is None and not settings.max_delay:
+        values["delay"] = None  # The method makes this same choice itself.
+    if settings.max_delay and delay not in DELAY_RULES:
+        raise SettingsError("--max-delay limits a search. Give --delay auto, rmse or kmd with it.")
+    if "initial" in given:
+        values["terms"] = term_names(given.get("terms") or named_terms(given["initial"]))
+        values["initial"] = checked(given["initial"], values["terms"])
     if "terms" in values:
         values["terms"] = term_names(values["terms"])
-    if "loss" in values and values["loss"] not in LOSSES:
-        raise unknown_name("loss", values["loss"], LOSSES)
+    if "loss" in values and values["loss"] not in LOSS_NAMES:
+        raise unknown_name("loss", values["loss"], LOSS_NAMES)
+    if values.get("per_column") and values["loss"] == "lyapunov":
+        raise SettingsError(
+            "A Lyapunov exponent belongs to all the columns together. Leave out --per-column."
+        )
     if "optimizer" in values:
         if values["optimizer"] not in OPTIMIZERS:
             raise unknown_name("optimizer", values["optimizer"], OPTIMIZERS)

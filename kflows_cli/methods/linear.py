@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kflows_cli.arrays import Indices
+from kflows_cli.arrays import Array, Indices
 from kflows_cli.methods.method import method
 from kflows_cli.progress import Progress
 from kflows_cli.regression.embedding import Embedding
@@ -21,7 +21,10 @@ def linear(series: Series, settings: Settings, rows: Indices | None, progress: P
     rows = embedding.training_rows(series.values, embedding.width + 2, among=rows)
     require_memory(32 * len(rows) * embedding.width, "Least squares", "Give fewer rows or a smaller --delay.")
     scaled = embedding.scaled(series.values)
-    features = np.column_stack([np.ones(len(rows)), embedding.windows(scaled, rows)])
-    weights = np.linalg.lstsq(features, embedding.target_values(scaled, rows))[0]
-    part = PolynomialExpansion(1, np.ascontiguousarray(weights))
+    part = least_squares(embedding.windows(scaled, rows), embedding.target_values(scaled, rows))
     return Model(series, settings, embedding, (part,), findings={"windows": len(rows)})
+
+
+def least_squares(windows: Array, targets: Array) -> PolynomialExpansion:
+    features = np.column_stack([np.ones(len(windows)), windows])
+    return PolynomialExpansion(1, np.ascontiguousarray(np.linalg.lstsq(features, targets)[0]))

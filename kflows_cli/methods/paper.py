@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,27 +10,37 @@ from kflows_cli.arrays import Array, Indices
 from kflows_cli.errors import SolveError
 from kflows_cli.kernels.dictionary import EQUATION_9
 from kflows_cli.kernels.kernel import Kernel
-from kflows_cli.kernels.pairs import Points
-from kflows_cli.learning.flow import Flow, Schedule
+from kflows_cli.learning.blind_flow import flow_kind
+from kflows_cli.learning.flow import Schedule
+from kflows_cli.learning.initial import with_initial
 from kflows_cli.learning.race import race
 from kflows_cli.learning.start import extent_of, random_kernel
 from kflows_cli.methods.method import method
+from kflows_cli.methods.regressor import column_groups, solved_part, uses_centres
 from kflows_cli.progress import Progress
 from kflows_cli.regression.embedding import Embedding
 from kflows_cli.regression.expansions import KernelExpansion
 from kflows_cli.regression.model import Model
-from kflows_cli.regression.solve import require_memory_to_solve, solve_weights
+from kflows_cli.regression.solve import require_memory_to_solve
 from kflows_cli.series import Series
 from kflows_cli.settings import Settings
 
 FEWEST_WINDOWS = 10
 RBF_WIDTH = 0.5
-REGRESSION = {"delay": 5, "lambda1": 0.05}
-LEARNING = {"loss": "rho", "optimizer": "adam", "iterations": None, "batch": 100, "rate": None}
-DICTIONARY = {"terms": EQUATION_9, "single_start": False}
+REGRESSION = {"delay": 5, "lambda1": 0.05, "centres": None, "raw_units": None}
+LEARNING = {
+    "loss": "rho",
+    "optimizer": "adam",
+    "iterations": None,
+    "batch": 100,
+    "rate": None,
+    "per_column": None,
+}
+DICTIONARY = {"terms": EQUATION_9, "single_start": False, "initial": None}
 
-# From windows, targets and a generator: kernels with their losses, best first.
-Learner = Callable[[Array, Array, np.random.Generator], list[tuple[Kernel, Array]]]
+# Kernels with their losses, best first, and what learns them from windows and targets.
+Runs = list[tuple[Kernel, Array]]
+Learner = Callable[[Embedding, Array, Array, np.random.Generator], Runs]
 
 
 @method("rbf", **REGRESSION)
@@ -42,9 +53,10 @@ def rbf(series: Series, settings: Settings, rows: Indices | None, progress: Prog
 def trained_rbf(series: Series, settings: Settings, rows: Indices | None, progress: Progress) -> Model:
     """A Gaussian kernel whose width is learned."""
 
-    def learn(windows: Array, targets: Array, rng: np.random.Generator) -> list[tuple[Kernel, Array]]:
-        schedule = replace(Schedule.of(settings), learn_alpha=False)
-        return [Flow(_gaussian(extent_of(windows).distance), windows, targets, schedule, rng).run(progress)]
+    def learn(embedding: Embedding, windows: Array, targets: Array, rng: np.random.Generator) -> Runs:
+        schedule = replace(Schedule.of(settings, embedding, windows), learn_alpha=False)
+        start = _gaussian(extent_of(windows).distance)
+        return [flow_kind(schedule.loss)(start, windows, targets, schedule, rng).run(progress)]
 
     return _fit(series, settings, rows, progress, learn)
 
@@ -54,9 +66,12 @@ def trained_rbf(series: Series, settings: Settings, rows: Indices | None, progre
 def kernel_flows(series: Series, settings: Settings, rows: Indices | None, progress: Progress) -> Model:
     """Algorithm 1 on a dictionary of terms, with an ℓ₁ penalty on their weights or without."""
 
-    def learn(windows: Array, targets: Array, rng: np.random.Generator) -> list[tuple[Kernel, Array]]:
+    def learn(embedding: Embedding, windows: Array, targets: Array, rng: np.random.Generator) -> Runs:
         start = random_kernel(settings.terms or (), extent_of(windows), rng)
-        return race(start, windows, targets, Schedule.of(settings), rng, progress, not settings.single_start)
+        schedule, initial = Schedule.of(settings, embedding, windows), settings.initial or ()
+        start = with_initial(start, initial, will_learn=schedule.iterations > 0)
+        with_leaders = not (settings.single_start or initial)
+        return race(start, windows, targets, schedule, rng, progress, with_leaders, dict(initial))
 
     return _fit(series, settings, rows, progress, learn)
 
@@ -69,30 +84,41 @@ def _fit(
     series: Series, settings: Settings, rows: Indices | None, progress: Progress, learn: Learner
 ) -> Model:
     assert isinstance(settings.delay, int)
-    assert settings.lambda1 is not None
     embedding = Embedding.of(series, settings.delay, settings.unobserved)
+    embedding = embedding.unscaled() if settings.raw_units else embedding
     rows = embedding.training_rows(series.values, FEWEST_WINDOWS, among=rows)
-    require_memory_to_solve(len(rows))
+    if not uses_centres(settings, len(rows)):
+        require_memory_to_solve(len(rows))
     scaled = embedding.scaled(series.values)
     windows, targets = embedding.windows(scaled, rows), embedding.target_values(scaled, rows)
 
-    runs = learn(windows, targets, np.random.default_rng(settings.seed))
-    progress(f"Solving for {len(rows):,} windows", 0, 1)
-    part, losses = _first_that_solves(runs, windows, targets, settings.lambda1)
-    return Model(series, settings, embedding, (part,), losses, {"windows": len(rows)})
+    rng = np.random.default_rng(settings.seed)
+    parts, losses = [], []
+    for group in column_groups(settings, targets.shape[1]):
+        runs = learn(embedding, windows, targets[:, group], rng)
+        progress(f"Solving for {len(rows):,} windows", 0, 1)
+        solve = partial(
+            solved_part, windows=windows, targets=targets, group=group, settings=settings, progress=progress
+        )
+        part, own_losses = _first_that_solves(runs, solve)
+        parts.append(part)
+        losses.append(own_losses)
+    return Model(series, settings, embedding, tuple(parts), _mean_of(losses), {"windows": len(rows)})
 
 
 def _first_that_solves(
-    runs: list[tuple[Kernel, Array]], windows: Array, targets: Array, lambda1: float
+    runs: Runs, solve: Callable[[Kernel], KernelExpansion]
 ) -> tuple[KernelExpansion, Array]:
     (kernel, losses), *others = runs
-    if not kernel.active:
-        return KernelExpansion(kernel, windows[:1], np.zeros_like(targets[:1]), lambda1), losses
     try:
-        weights, ridge = solve_weights(kernel, Points(windows), targets, lambda1)
-        return KernelExpansion(kernel, windows, weights, ridge), losses
+        return solve(kernel), losses
     except SolveError:
         if not others or not others[0][0].active:
             raise
     # Outside the handler, whose traceback would keep the failed matrix alive.
-    return _first_that_solves(others, windows, targets, lambda1)
+    return _first_that_solves(others, solve)
+
+
+def _mean_of(losses: list[Array]) -> Array:
+    """Over the columns' own runs, for as long as they all lasted."""
+    return np.asarray(np.mean([own[: min(map(len, losses))] for own in losses], axis=0))

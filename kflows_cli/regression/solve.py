@@ -49,11 +49,11 @@ def solve_weights(kernel: Kernel, points: Points, targets: Array, lambda1: float
     if failed or not np.isfinite(weights).all():
         raise SolveError(f"The kernel matrix is singular to working precision at λ₁ = {ridge:g}. {REMEDY}")
     weights = np.ascontiguousarray(weights)
-    _check(kernel, points, targets, ridge, weights)
+    check_weights(kernel, points, targets, ridge, weights)
     return weights, ridge
 
 
-def _check(kernel: Kernel, points: Points, targets: Array, ridge: float, weights: Array) -> None:
+def check_weights(kernel: Kernel, points: Points, targets: Array, ridge: float, weights: Array) -> None:
     size = np.sqrt(np.mean(targets**2))
     # The matrix is now its own factor, so a few of its rows are made again.
     rows = slice(None, None, max(1, len(points) // ROWS_CHECKED))

@@ -1,0 +1,118 @@
+"""The Forecaster's housekeeping: scikit-learn's parameter protocol, and reading whatever holds the data."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from kflows_cli.arrays import Array
+from kflows_cli.errors import KflowsError, SettingsError, unknown_name
+from kflows_cli.frames import as_frame, is_frame
+from kflows_cli.regression.model import Model
+from kflows_cli.series import Series
+from kflows_cli.settings import Settings
+from kflows_cli.tables.options import TableOptions
+
+# An array, a DataFrame, the name of a file, a Series, or a list of recordings of those kinds.
+Data = Any
+# A DataFrame if the data was one, and an array otherwise.
+Rows = Any
+
+
+class NotFittedError(KflowsError, AttributeError):
+    """The forecaster has no model yet."""
+
+
+class Estimator:
+    _model: Model
+
+    def __init__(
+        self,
+        method: str | None = None,
+        *,
+        table: TableOptions | None = None,
+        note: Callable[[str], None] | None = None,
+        cache: str | os.PathLike[str] | None = None,
+        **settings: Any,
+    ) -> None:
+        self.table, self.note, self.cache = table, note, cache
+        self.set_params(**asdict(Settings()) | settings | {"method": method})
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _PARAMETERS}
+
+    def set_params(self, **parameters: Any) -> Self:
+        for name, value in parameters.items():
+            if name not in _PARAMETERS:
+                raise unknown_name("setting", name, _PARAMETERS)
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = type(self)().get_params()
+        changed = (
+            f"{name}={value!r}" for name, value in self.get_params().items() if value != defaults[name]
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**{entry.name: getattr(self, entry.name) for entry in fields(Settings)})
+
+    @property
+    def model_(self) -> Model:
+        if "_model" not in vars(self):
+            raise NotFittedError("This forecaster has no model yet. Call fit or load first.")
+        return self._model
+
+    @property
+    def _cache(self) -> Path | None:
+        return None if self.cache is None else Path(self.cache)
+
+    def read_later(self, data: Data) -> Series:
+        """A series to forecast from, matched to the training columns. Unobserved ones may be absent."""
+        return self.read(data, like=self.model_.series, optional=self.model_.settings.unobserved)
+
+    def read(self, data: Data, like: Series | None = None, optional: Collection[str] = ()) -> Series:
+        if isinstance(data, Series):
+            if like and data.columns != like.columns:
+                raise SettingsError(
+                    f"The model has columns {like.columns}, and this series has {data.columns}."
+                )
+            return data
+        from kflows_cli.tables.reading import read_series
+
+        sources = _recordings(data)
+        series = read_series(
+            sources, self.table or TableOptions(), like=like, optional=optional, note=self._tell
+        )
+        if is_frame(sources[-1]):
+            series.origin["frame"] = True
+        return series
+
+    def _tell(self, message: str) -> None:
+        if self.note:
+            self.note(message)
+
+
+_PARAMETERS = (*(entry.name for entry in fields(Settings)), "table", "note", "cache")
+
+
+def row_for_row(values: Array, columns: Sequence[str], series: Series, data: Data) -> Rows:
+    """One row of `values` for each row of `series`, in the form of the `data` that it was read from."""
+    if not is_frame(data):
+        return values
+    if series.labels is None and len(series) == len(data):
+        return as_frame(values, columns, None, ()).set_axis(data.index)
+    return as_frame(values[series.given_rows], columns, series.clock, filter(None, series.labels or ()))
+
+
+def _recordings(data: Data) -> Sequence[Any]:
+    """A list of tables is several recordings. A list of numbers, or of rows, is one table."""
+    if not isinstance(data, list | tuple):
+        return [data]
+    several = all(isinstance(item, str | os.PathLike | np.ndarray) or is_frame(item) for item in data)
+    return data if several else [np.asarray(data)]

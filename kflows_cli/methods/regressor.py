@@ -1,0 +1,75 @@
+"""From kernels to the parts of a model: on every window or on a few centres, for all columns or for each."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kflows_cli.arrays import Array
+from kflows_cli.errors import SolveError
+from kflows_cli.kernels.gram import cross_matrix
+from kflows_cli.kernels.kernel import Kernel
+from kflows_cli.kernels.pairs import Points
+from kflows_cli.progress import Progress, silent
+from kflows_cli.regression.centres import fit_on_centres
+from kflows_cli.regression.expansions import KernelExpansion
+from kflows_cli.regression.model import Model
+from kflows_cli.regression.solve import needed_ridge, solve_weights
+from kflows_cli.settings import Settings
+
+SECOND_TRY = 1000.0
+
+
+def column_groups(settings: Settings, columns: int) -> list[slice]:
+    """The target columns that each kernel is for."""
+    return [slice(column, column + 1) for column in range(columns)] if settings.per_column else [slice(None)]
+
+
+def uses_centres(settings: Settings, windows: int) -> bool:
+    return settings.centres is not None and settings.centres < windows
+
+
+def plain_parts(model: Model) -> list[KernelExpansion]:
+    """The parts, if each is eq. 3 on all the training windows, and otherwise none."""
+    windows = len(model.embedding.complete_rows(model.series.values))
+    parts = [
+        part
+        for part in model.parts
+        if isinstance(part, KernelExpansion) and part.projection is None and len(part.centres) == windows
+    ]
+    return parts if len(parts) == len(model.parts) else []
+
+
+def solved_part(
+    kernel: Kernel,
+    windows: Array,
+    targets: Array,
+    group: slice,
+    settings: Settings,
+    progress: Progress = silent,
+) -> KernelExpansion:
+    """The regressor of the columns in `group`. It gives zero for the others, so that the parts add up."""
+    lambda1, own = settings.lambda1 or 0.0, targets[:, group]
+    if not kernel.active:
+        part = KernelExpansion(kernel, windows[:1], np.zeros_like(own[:1]), lambda1)
+    elif uses_centres(settings, len(windows)):
+        part = fit_on_centres(kernel, windows, own, lambda1, settings.centres or 0, progress)
+    else:
+        part = KernelExpansion(kernel, windows, *_solved(kernel, Points(windows), own, lambda1))
+    return replace(part, weights=padded(part.weights, group, targets.shape[1]))
+
+
+def _solved(kernel: Kernel, points: Points, targets: Array, lambda1: float) -> tuple[Array, float]:
+    """λ₁ = 0 asks for as little as the solve needs. A jump in the targets can need more than rounding does."""
+    try:
+        return solve_weights(kernel, points, targets, lambda1)
+    except SolveError:
+        if lambda1:
+            raise
+    height = np.abs(cross_matrix(kernel, points.windows[:1], points)).max()
+    return solve_weights(kernel, points, targets, needed_ridge(0.0, height) * SECOND_TRY)
+
+
+def padded(weights: Array, group: slice, columns: int) -> Array:
+    whole = np.zeros((len(weights), columns))
+    whole[:, group] = weights
+    return whole

@@ -1,0 +1,54 @@
+"""How wrong a model's forecasts are, learned from its own training rows by cross-fitting."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from kflows_cli.errors import DataError
+from kflows_cli.evaluation import Evaluation
+from kflows_cli.progress import Progress, silent
+from kflows_cli.regression.model import Model
+from kflows_cli.storage.derived import Derived
+from kflows_cli.uncertainty.trials import Trials, run_trials
+
+FEWEST_WINDOWS = 30
+# More folds leave each fit more like the model itself, and a short series can afford them.
+FOLDS, FOLDS_IF_SHORT, SHORT = 6, 12, 2500
+
+
+def calibration(model: Model, cache: Path | None, note: Callable[[str], None], progress: Progress) -> Trials:
+    """Made once for each model. The model's own file is never touched."""
+    kept = Derived.of("bands", (model.series.values, model.embedding, model.parts), cache)
+    if arrays := kept.read():
+        return Trials(**arrays)
+    note("Calibrating the bands on held-out training rows, which is done once for each model.")
+    trials = cross_fitted(model, progress)
+    if not kept.write(vars(trials)):
+        note(
+            f"Warning: cannot write in {kept.path.parent}, so this will be repeated. Set --cache to keep it."
+        )
+    return trials
+
+
+def cross_fitted(model: Model, progress: Progress = silent) -> Trials:
+    """Hold out each block of rows in turn, refit on the others, and forecast from inside the block.
+
+    A run may go on past the end of its block: by then its error is what the first steps made it.
+    """
+    from kflows_cli.methods.refitting import refit
+
+    series = model.series
+    rows = model.embedding.complete_rows(series.values)
+    if len(rows) < FEWEST_WINDOWS:
+        raise DataError(
+            f"Bands are calibrated on at least {FEWEST_WINDOWS} windows, and this model has {len(rows)}. "
+            "Train on more rows."
+        )
+    blocks = np.array_split(np.arange(len(rows)), FOLDS_IF_SHORT if len(rows) < SHORT else FOLDS)
+    trials = []
+    for done, block in enumerate(blocks):
+        progress("Calibrating the bands", done, len(blocks))
+        fitted = refit(model, series.without(slice(rows[block[0]], rows[block[-1]] + 1)))
+        trials.append(run_trials(Evaluation(fitted, series, rows), block, share=1 / len(blocks)))
+    return Trials.joined(trials)

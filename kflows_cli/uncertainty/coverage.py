@@ -1,0 +1,30 @@
+"""How often the bands hold the truth, on rows that neither the model nor its calibration has seen."""
+
+from typing import Any
+
+import numpy as np
+
+from kflows_cli.evaluation import Evaluation
+from kflows_cli.uncertainty.bands import FEWEST_TRIALS, Bands
+from kflows_cli.uncertainty.trials import HORIZONS, run_trials
+
+
+def coverage(evaluation: Evaluation, bands: Bands) -> dict[str, Any]:
+    """`coverage` is the mean over the ladder of horizons. The attractor's own band has width 1."""
+    trials = run_trials(evaluation, np.arange(len(evaluation.rows)), to_the_end=True)
+    by_horizon: list[dict[str, Any]] = []
+    for horizon, forecasts, truths in zip(
+        HORIZONS.tolist(), trials.forecasts[1:], trials.truths[1:], strict=True
+    ):
+        # A run that has blown up is an error for the user, and has no band.
+        known = np.isfinite(forecasts + truths).all(axis=1)
+        if known.sum() < (FEWEST_TRIALS if by_horizon else 1) or 2 * horizon > evaluation.room.max() + 1:
+            break
+        lower, upper = bands.around(forecasts[known], horizon)
+        held = (lower <= truths[known]) & (truths[known] <= upper)
+        width = np.mean((upper - lower) / np.where(bands.spread > 0, 2 * bands.spread, 1.0))
+        by_horizon.append(
+            {"horizon": horizon, "coverage": float(held.mean()), "width": float(width), "runs": len(held)}
+        )
+    overall = float(np.mean([entry["coverage"] for entry in by_horizon])) if by_horizon else np.nan
+    return {"interval": bands.level, "coverage": overall, "coverage_by_horizon": by_horizon}

@@ -1,0 +1,69 @@
+"""Forecasts beside what really happened, from many starts, at a ladder of horizons."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from kflows_cli.arrays import Array, Indices
+from kflows_cli.evaluation import Evaluation
+
+LONGEST_HORIZON = 5000
+# Every step at first, then about six to a doubling.
+HORIZONS = np.unique(np.geomspace(1, LONGEST_HORIZON, 72).round().astype(np.intp))
+# Up to which horizon, and how many runs. Long runs overlap, so more of them would add cost and no knowledge.
+TIERS = ((12, 2000), (100, 600), (LONGEST_HORIZON, 200))
+# Skill is gone once the median error of every column is this many standard deviations.
+LOST = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Horizons × starts × columns, in the data's units, and NaN where there is no forecast or no truth.
+
+    Place 0 holds one-step predictions, and place k holds free runs at `HORIZONS[k - 1]`.
+    """
+
+    forecasts: Array
+    truths: Array
+
+    @classmethod
+    def joined(cls, parts: "list[Trials]") -> "Trials":
+        return cls(np.hstack([part.forecasts for part in parts]), np.hstack([part.truths for part in parts]))
+
+    def at(self, place: int, column: int) -> tuple[Array, Array]:
+        forecasts, truths = self.forecasts[place, :, column], self.truths[place, :, column]
+        known = np.isfinite(forecasts + truths)
+        return forecasts[known], truths[known]
+
+
+def run_trials(
+    evaluation: Evaluation, starts: Indices, share: float = 1.0, to_the_end: bool = False
+) -> Trials:
+    """From `starts`, which are places in the evaluation's rows, with `share` of the usual number of runs."""
+    tiers, shortest = [], 0
+    for longest, runs in TIERS:
+        chosen = starts[np.unique(np.linspace(0, len(starts) - 1, int(runs * share)).astype(int))]
+        tiers.append(_tier(evaluation, chosen, shortest, longest, to_the_end))
+        shortest = longest
+    return Trials.joined(tiers)
+
+
+def _tier(evaluation: Evaluation, starts: Indices, shortest: int, longest: int, to_the_end: bool) -> Trials:
+    model, rows, room = evaluation.model, evaluation.rows[starts], evaluation.room[starts]
+    forecasts, truths = np.full((2, len(HORIZONS) + 1, len(starts), len(model.columns)), np.nan)
+    if shortest == 0:
+        forecasts[0], truths[0] = model.one_step(evaluation.series.values, rows), evaluation.truth[starts]
+    places = {
+        int(horizon): place for place, horizon in enumerate(HORIZONS, 1) if shortest < horizon <= longest
+    }
+    steps = max((horizon for horizon in places if horizon <= room.max()), default=0)
+    for horizon, predicted in enumerate(islice(evaluation.runs_from(rows), steps), 1):
+        if horizon in places:
+            known = room >= horizon
+            truth = evaluation.truth[starts[known] + horizon - 1]
+            forecasts[places[horizon], known], truths[places[horizon], known] = predicted[known], truth
+            errors = np.nan_to_num(np.abs(predicted[known] - truth) / model.score_units, nan=np.inf)
+            if longest == LONGEST_HORIZON and not to_the_end and (np.median(errors, axis=0) > LOST).all():
+                break
+    return Trials(forecasts, truths)

@@ -1,0 +1,103 @@
+"""Adding rows to a model, keeping its kernel and scaling (Part I, remark 3)."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from kflows_cli.arrays import Array
+from kflows_cli.errors import DataError, SolveError
+from kflows_cli.forecasting import time_until
+from kflows_cli.kernels.pairs import Points
+from kflows_cli.methods.fitting import provenance_of
+from kflows_cli.methods.refitting import refit, training_pairs
+from kflows_cli.methods.regressor import column_groups, padded, plain_parts
+from kflows_cli.regression.expansions import KernelExpansion
+from kflows_cli.regression.factor import Factor, extended_weights
+from kflows_cli.regression.model import Model
+from kflows_cli.regression.solve import check_weights
+from kflows_cli.series import Series
+from kflows_cli.storage.derived import Derived
+from kflows_cli.threads import given_threads
+
+# Once the windows added since the factorisation are this share of it, a new one is about as cheap.
+MOST_ADDED_SHARE = 0.125
+FEWEST_WORTH_KEEPING = 1000
+LONGEST_GAP = 10_000
+
+
+def updated(model: Model, new: Series, separate: bool = False, cache: Path | None = None) -> Model:
+    """A new model. `model` itself is never changed."""
+    series = joined(model.series, new, separate)
+    before, after = (model.embedding.complete_rows(each.values) for each in (model.series, series))
+    if len(after) == len(before):
+        raise DataError(
+            f"The new rows add no window: that takes {model.embedding.delay + 1} together with no gap. "
+            "Give more rows."
+        )
+    result = None
+    if plain_parts(model):
+        with suppress(SolveError), given_threads():  # A fresh solve may succeed where the update cannot.
+            result = _by_block_update(model, series, cache)
+    return replace(result or refit(model, series), provenance=provenance_of(series))
+
+
+def prepare_updates(model: Model, cache: Path | None = None) -> None:
+    """Factorise now, so that even the first update is quick. Only plain kernel regressors have a factor."""
+    with given_threads():
+        for part in plain_parts(model):
+            _factor(part, part.centres[: model.findings.get("factorised_windows")], cache)
+
+
+def joined(old: Series, new: Series, separate: bool) -> Series:
+    """The new rows follow on from the old unless their times say otherwise, or they are `separate`."""
+    if np.array_equal(new.values[: len(old)], old.values, equal_nan=True):
+        values = new.values
+    else:
+        values = np.vstack([old.values, _gap(old, new, separate), new.values])
+        if old.clock and old.clock.step_column and new.clock and not separate:
+            values[len(old), old.columns.index(old.clock.step_column)] = time_until(old, new)
+    # A system's continuation may no longer be unseen, so the model stops being that system's.
+    origin = {key: value for key, value in old.origin.items() if key != "system"}
+    return replace(old, values=values, clock=new.clock, labels=None, origin=origin)
+
+
+def _gap(old: Series, new: Series, separate: bool) -> Array:
+    skipped = int(separate)
+    if not separate and old.clock and new.clock and new.labels:
+        steps = time_until(old, new) / time_until(old, None)
+        if steps <= (0 if old.clock.step_column else 0.5):
+            raise DataError(
+                f"The new rows begin at {new.labels[0]}, and the model's rows end at {old.clock.last_label()}. "
+                "Give only later rows, or --separate if they are another recording."
+            )
+        skipped = 0 if old.clock.step_column else min(round(steps) - 1, LONGEST_GAP)
+    return np.full((skipped, len(old.columns)), np.nan)
+
+
+def _by_block_update(model: Model, series: Series, cache: Path | None) -> Model:
+    windows, targets = training_pairs(model, series)
+    known = model.findings.get("factorised_windows", model.findings["windows"])
+    if len(windows) - known > MOST_ADDED_SHARE * known:
+        known = len(windows) - 1  # Factorise afresh, all but a last window that takes the usual path.
+    parts = []
+    for part, group in zip(plain_parts(model), column_groups(model.settings, targets.shape[1]), strict=True):
+        old, new = np.split(windows, [known])
+        own = targets[:, group]
+        weights = extended_weights(_factor(part, old, cache), part.kernel, Points(old), new, own, part.ridge)
+        check_weights(part.kernel, Points(windows), own, part.ridge, weights)
+        parts.append(replace(part, centres=windows, weights=padded(weights, group, targets.shape[1])))
+    findings = model.findings | {"windows": len(windows), "factorised_windows": known}
+    return replace(model, series=series, parts=tuple(parts), findings=findings)
+
+
+def _factor(part: KernelExpansion, windows: Array, cache: Path | None) -> Factor:
+    """It is far larger than the model, so it lives in the cache and not in the model's file."""
+    kept = Derived.of("factor", (part.kernel, part.ridge, windows), cache)
+    if arrays := kept.read():
+        return Factor(**arrays)
+    factor = Factor.of(part.kernel, Points(windows), part.ridge)
+    if len(windows) >= FEWEST_WORTH_KEEPING:
+        kept.write(vars(factor))
+    return factor
