@@ -62,6 +62,7 @@ def cv(
     from kflows_cli.study.folder import Run
     from kflows_cli.study.plan import USER_DATA
     from kflows_cli.study.request import SlurmOptions
+    from kflows_cli.study.scheduler import require_slurm
     from kflows_cli.systems.cache import cache_folder
 
     if cancel:
@@ -87,6 +88,8 @@ def cv(
         print_estimate(run, jobs, slurm, as_json)
         return
 
+    if slurm:
+        require_slurm()
     run.create()
     if own_table:
         run.keep_trajectory(USER_DATA, own_table)

@@ -1,5 +1,6 @@
 """The flags of `kflows cv` that decide its results, and the run that they describe."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -56,6 +57,14 @@ OPTIONS = (
         show_default=True,
         help="The last share of --data, kept for scoring the winners.",
     ),
+    click.option(
+        "--plugin",
+        "plugins",
+        multiple=True,
+        type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+        metavar="FILE.py",
+        help="Run this Python file first, in every worker, to register kernel terms of your own.",
+    ),
 )
 LISTS = {"method", "lambda1", "lambda2", "seed"}
 
@@ -79,18 +88,23 @@ def described_run(
     if not names and not flags["data"]:
         if any(map(options.was_typed, flags)) or not (folder / "plan.h5").exists():
             raise click.UsageError("Say what to study: --system NAME, --all or --data FILE.")
-        return Run.open(folder), None
+        run = Run.open(folder)
+        if run.plan.plugins:
+            raise click.UsageError(
+                f"The run in {folder} uses a plugin. Repeat its whole command to resume it."
+            )
+        return run, None
     if names and flags["data"]:
         raise click.UsageError("A run has either named systems or one --data FILE, not both.")
-    for name in ("holdout",) if names else ("samples", "points_per_period"):
-        if options.was_typed(name):
-            raise click.UsageError(
-                f"--{name.replace('_', '-')} is for {'--data' if names else 'named systems'}."
-            )
+    _refuse_flags_for_the_other_source(bool(names), table)
 
+    from kflows_cli.kernels.plugins import load_plugin
     from kflows_cli.study.planning import Grid, plan_data, plan_systems
     from kflows_cli.study.protocols import hold_out
 
+    plugins = flags["plugins"]
+    for path in plugins:
+        load_plugin(path)
     grid = Grid(
         flags["protocol"],
         flags["methods"],
@@ -99,12 +113,23 @@ def described_run(
         flags["folds"],
         flags["seeds"] or (0,),
         {each.name: value for each in fields(Settings) if (value := flags.get(each.name)) not in (None, ())},
+        [hashlib.sha256(path.read_bytes()).hexdigest() for path in plugins] or None,
     )
     if names:
-        return Run(folder, plan_systems(grid, names, flags["samples"], flags["points_per_period"])), None
+        plan = plan_systems(grid, names, flags["samples"], flags["points_per_period"])
+        return Run(folder, plan, plugins), None
 
     from kflows_cli.tables.reading import read_series
 
     trajectory = hold_out(read_series([flags["data"]], table, note=say), flags["holdout"])
     name = "stdin" if flags["data"] == "-" else click.format_filename(flags["data"], shorten=True)
-    return Run(folder, plan_data(grid, name, trajectory)), trajectory
+    return Run(folder, plan_data(grid, name, trajectory), plugins), trajectory
+
+
+def _refuse_flags_for_the_other_source(named_systems: bool, table: TableOptions) -> None:
+    if named_systems and table.time:
+        say("Warning: --time names a column of --data. SLURM's limit is --time-limit.")
+    for_tables = ["holdout", *(each.name for each in fields(table))]
+    for name in filter(options.was_typed, for_tables if named_systems else ["samples", "points_per_period"]):
+        source = "--data" if named_systems else "named systems"
+        raise click.UsageError(f"--{name.replace('_', '-')} is for {source}. Leave it out.")

@@ -1,6 +1,5 @@
 """`kflows report`: a run's tables and figures."""
 
-import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,6 @@ from kflows_cli.cli.console import say
 from kflows_cli.cli.cv_status import DEFAULT_RUN, INCOMPLETE
 
 if TYPE_CHECKING:
-    from kflows_cli.report.document import Document
     from kflows_cli.report.findings import Findings
 
 SUFFIXES = {
@@ -23,7 +21,6 @@ SUFFIXES = {
     ".tex": "latex",
     ".html": "html",
 }
-UNLIMITED = 10_000
 
 
 @click.command()
@@ -54,7 +51,7 @@ def report(folder: Path, form: str | None, output: Path | None, figures: Path | 
         )
     findings = Findings.of(run)
     form = form or SUFFIXES.get(output.suffix.lower() if output else "", "table")
-    text = _rendered(findings, form, styled=not output and sys.stdout.isatty())
+    text = _rendered(findings, form, terminal=not output and sys.stdout.isatty())
     if output:
         with whole_file(output) as draft:
             draft.write_text(text, encoding="utf-8")
@@ -67,7 +64,7 @@ def report(folder: Path, form: str | None, output: Path | None, figures: Path | 
         click.get_current_context().exit(INCOMPLETE)
 
 
-def _rendered(findings: "Findings", form: str, styled: bool) -> str:
+def _rendered(findings: "Findings", form: str, terminal: bool) -> str:
     from kflows_cli.report import latex, plain
     from kflows_cli.report.document import Document
 
@@ -79,35 +76,10 @@ def _rendered(findings: "Findings", form: str, styled: bool) -> str:
 
         return as_html(document)
     if form == "table":
-        return _for_terminal(document, styled)
+        from kflows_cli.cli.report_terminal import as_text
+
+        return as_text(document, terminal)
     return {"json": plain.as_json, "markdown": plain.as_markdown, "latex": latex.as_latex}[form](document)
-
-
-def _for_terminal(document: "Document", styled: bool) -> str:
-    """Prose is wrapped, but a table takes the width that it needs: a number is never cut short."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    from kflows_cli.report.table import shown
-
-    text = io.StringIO()
-    prose = Console(file=text, force_terminal=styled, width=None if styled else 110)
-    wide = Console(file=text, force_terminal=styled, width=UNLIMITED)
-    prose.print(Text(shown(document.title), "bold"), Text(document.description), sep="\n")
-    for warning in document.warnings:
-        prose.print(Text(shown(warning), "yellow"))
-    for table in document.tables:
-        prose.print(Text(f"\n{table.title}", "bold"), Text(table.note, "dim"), sep="\n")
-        grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for column, (name, numeric) in enumerate(zip(table.header, table.numeric, strict=True)):
-            heading = f"{shown(table.groups[column])}\n{name}" if table.groups else name
-            grid.add_column(Text(heading), justify="right" if numeric else "left")
-        for line, row in enumerate(table.rows):
-            grid.add_row(*(Text(shown(v), "bold" * ((line, i) in table.bold)) for i, v in enumerate(row)))
-        wide.print(grid)
-    return text.getvalue()
 
 
 def _save_figures(findings: "Findings", folder: Path) -> None:

@@ -35,8 +35,8 @@ def figures(document: Document) -> Iterator[tuple[str, str, Figure]]:
 
 
 def attractor(series: Series) -> Figure:
-    """The first column against the last, or a lone column against its own past."""
-    values = series.values[:MOST_POINTS, [name not in series.inputs for name in series.columns]]
+    """The first column against the second, or a lone column against its own past."""
+    values = series.values[:MOST_POINTS, [name not in series.inputs for name in series.columns]][:, :2]
     first = values[~np.isnan(values[:, 0]), 0]
     roughness = float(np.diff(first).std() / (first.std() or 1)) if len(first) > 1 else 0.0
     lag = int(np.clip(1 / max(roughness, 0.02), 1, max(1, len(values) // 10))) if values.shape[1] == 1 else 0

@@ -22,12 +22,13 @@ def as_html(document: Document) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"shown": shown, "spans": _spans}
+    # As PNG, the attractors of the whole study would make a page of 12 MB.
     attractors = [
-        (run.plan.label(system), _embedded(attractor(trajectory.training), dpi=110))
+        (run.plan.label(system), _embedded(attractor(trajectory.training), "webp", dpi=100))
         for system in run.plan.systems
         if (trajectory := run.trajectory(system))
     ]
-    plots = [(title, _embedded(figure, dpi=160)) for _, title, figure in figures(document)]
+    plots = [(title, _embedded(figure, "png", dpi=160)) for _, title, figure in figures(document)]
     return templates.get_template("page.html.j2").render(
         document=document, plots=plots, attractors=attractors
     )
@@ -37,7 +38,7 @@ def _spans(table: Table) -> list[tuple[str, int]]:
     return [(name, len(list(members))) for name, members in groupby(table.groups or [])]
 
 
-def _embedded(figure: Figure, dpi: int) -> str:
+def _embedded(figure: Figure, kind: str, dpi: int) -> str:
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=dpi, metadata={"Software": None})
-    return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+    figure.savefig(image, format=kind, dpi=dpi)
+    return f"data:image/{kind};base64," + base64.b64encode(image.getvalue()).decode()

@@ -28,14 +28,14 @@ def printed_best(system: str) -> str | None:
 
 
 def comparability(plan: Plan) -> str:
-    from kflows_cli.study.planning import Grid, plan_systems
-
     if plan.protocol != AS_RUN:
         return (
             "The printed values are not comparable with ours, and are shown for reference only. Each is the "
             "best of several runs, chosen on its own test data, on shuffled folds that were probably sampled "
             "at 300 points a period. The printed HD is not the Hausdorff distance of eq. 8."
         )
+    from kflows_cli.study.planning import Grid, plan_systems  # It loads every method, which takes a while.
+
     usual = plan_systems(Grid(AS_RUN, list(plan.methods)), plan.systems, 7200, None)
     if changed := usual.differences(plan):
         return f"The printed values are not comparable with ours: this run changes {', '.join(changed)}."

@@ -49,7 +49,7 @@ def printed_overview(findings: Findings) -> Iterator[Table]:
         lines.append([method, *np.ravel(pairs).tolist(), best[method]])
     header = ["Method", *["ours", "printed"] * len(scores), "Printed wins"]
     groups = ["", *(f"Median {name.upper()}" for name in scores for _ in range(2)), ""]
-    note = f"Over the same {len(systems)} system(s). {comparability(findings.run.plan)}"
+    note = f"Systems in both: {len(systems)}. {comparability(findings.run.plan)}"
     yield Table("printed-summary", "Summary beside the printed values", note, header, lines, groups)
 
 

@@ -5,6 +5,7 @@ import secrets
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from kflows_cli.errors import DataError, KflowsError, SettingsError
@@ -55,7 +56,7 @@ def unattended(run: Run, live: dict[Job, list[str]]) -> list[Standing]:
 
 def submit(run: Run, options: SlurmOptions, cache: Path, note: Note) -> None:
     """Submit the unfinished systems that no live task has."""
-    if live := live_jobs(run):
+    if live := _settled_jobs(run):
         note(f"{len(live)} task(s) of this run are still in the queue, and are not submitted again.")
     if not (standings := unattended(run, live)):
         return
@@ -71,7 +72,8 @@ def submit(run: Run, options: SlurmOptions, cache: Path, note: Note) -> None:
             most_tasks = (len(request.shares) + 1) // 2
             note(f"SLURM will not take {len(request.shares)} tasks. Packing the work into {most_tasks}.")
     note(f"Submitted job {job_id}: {request}. Logs are in {logs}.")
-    _give_up_on_hopeless(list(live_jobs(run)))
+    with suppress(SchedulerError):
+        _give_up_on_hopeless(list(live_jobs(run)))
 
 
 def wait(run: Run, note: Note, progress: Progress) -> None:
@@ -101,6 +103,17 @@ def cancel(run: Run) -> int:
     jobs = live_jobs(run)
     scheduler.cancel(jobs)
     return len(jobs)
+
+
+def _settled_jobs(run: Run) -> dict[Job, list[str]]:
+    """A task that is COMPLETING has been cancelled or requeued, and only waiting tells which."""
+    live = live_jobs(run)
+    ending = {job for job in live if job.state == "COMPLETING"}
+    deadline = time.monotonic() + scheduler.PATIENCE_SECONDS
+    while ending & live.keys() and time.monotonic() < deadline:
+        time.sleep(FIRST_POLL_SECONDS)
+        live = live_jobs(run)
+    return live
 
 
 def _submit_once(run: Run, request: Request, options: SlurmOptions, cache: Path) -> tuple[str, Path]:

@@ -1,6 +1,7 @@
 """Rough time and memory, for ordering tasks, sizing requests and `--dry-run`. No result depends on them."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from kflows_cli.study.plan import AS_RUN, Cell, Plan
 from kflows_cli.study.standing import Standing
@@ -9,19 +10,23 @@ from kflows_cli.study.tasks import Fetch, Refit, Task
 TYPICAL_ROWS = 4800
 # Core-seconds to learn, and to solve and score at TYPICAL_ROWS.
 SECONDS = {
-    "linear": (0.0, 0.03),
-    "rbf": (0.0, 1.0),
-    "trained-rbf": (0.2, 1.0),
-    "regular-kf": (1.0, 3.0),
+    "linear": (0.02, 0.0),
+    "rbf": (0.0, 1.2),
+    "trained-rbf": (0.1, 1.2),
+    "regular-kf": (1.0, 5.0),
     "sparse-kf": (0.4, 1.1),
 }
 OTHER_METHOD_SECONDS = 20.0
 SECONDS_TO_INTEGRATE = 6.0
 # The solve is cubic in the rows and the kernel matrix quadratic.
 GROWTH = 2.5
+# A fit on all the rows is scored on more rows than a fold is, and runs free as well.
+REFIT_FACTOR = 1.4
 IDLE_WORKER_BYTES = 400_000_000
 # Methods that are not listed above choose their own centres, and are taken to stay below this many.
 OTHER_METHOD_ROWS = 10_000
+# Centres are picked from a larger set of candidates.
+SIDE_PER_CENTRE = 4
 
 
 def task_seconds(plan: Plan, task: Task) -> float:
@@ -29,8 +34,10 @@ def task_seconds(plan: Plan, task: Task) -> float:
         return SECONDS_TO_INTEGRATE
     cell = task.winner if isinstance(task, Refit) else task
     rows = plan.samples * (1 - 1 / plan.folds) if cell.fold else plan.samples
-    learning, solving = SECONDS.get(plan.candidates[cell.candidate]["method"], (OTHER_METHOD_SECONDS, 0.0))
-    return float(learning + solving * (rows / TYPICAL_ROWS) ** GROWTH)
+    settings = plan.candidates[cell.candidate]
+    learning, solving = SECONDS.get(settings["method"], (OTHER_METHOD_SECONDS, 0.0))
+    size = rows / TYPICAL_ROWS * (_matrix_side(settings, rows) / TYPICAL_ROWS) ** (GROWTH - 1)
+    return float(learning + solving * size * (1 if cell.fold else REFIT_FACTOR))
 
 
 def seconds_left(standings: Iterable[Standing]) -> float:
@@ -39,9 +46,16 @@ def seconds_left(standings: Iterable[Standing]) -> float:
 
 def worker_bytes(plan: Plan) -> int:
     """The largest kernel matrix, and Python with its libraries."""
-    recipes = {settings["method"] for settings in plan.candidates.values()} - {"linear"}
-    rows = [plan.samples if name in SECONDS else min(plan.samples, OTHER_METHOD_ROWS) for name in recipes]
-    return IDLE_WORKER_BYTES + 8 * max(rows, default=0) ** 2
+    side = max(_matrix_side(settings, plan.samples) for settings in plan.candidates.values())
+    return IDLE_WORKER_BYTES + int(8 * side**2)
+
+
+def _matrix_side(settings: dict[str, Any], rows: float) -> float:
+    if settings["method"] == "linear":
+        return 0
+    if "centres" in settings:
+        return float(min(rows, SIDE_PER_CENTRE * settings["centres"]))
+    return rows if settings["method"] in SECONDS else min(rows, OTHER_METHOD_ROWS)
 
 
 def _tasks_left(standing: Standing) -> list[Task]:

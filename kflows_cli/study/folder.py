@@ -25,6 +25,8 @@ ABANDONED_SECONDS = 3600
 class Run:
     path: Path
     plan: Plan
+    # Files of terms, which this command was asked to load.
+    plugins: tuple[Path, ...] = ()
 
     @classmethod
     def open(cls, path: Path) -> "Run":

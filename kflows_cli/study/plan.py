@@ -44,6 +44,8 @@ class Plan:
     points_per_period: int | None = None
     # For a user's table: its name, columns, inputs and hash.
     data: dict[str, Any] | None = None
+    # The digest of each plugin. Their paths are not kept, because opening a run must never run code.
+    plugins: list[str] | None = None
 
     @cached_property
     def digest(self) -> str:

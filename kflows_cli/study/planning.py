@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from kflows_cli.errors import DataError, SettingsError, unknown_name
-from kflows_cli.methods.fitting import resolved
+from kflows_cli.methods.fitting import FOR_EVERY_METHOD, resolved
 from kflows_cli.methods.method import METHODS
 from kflows_cli.settings import Settings
 from kflows_cli.study.plan import AS_RUN, PAPER, USER_DATA, Plan
@@ -33,6 +33,8 @@ class Grid:
     seeds: Sequence[int] = (0,)
     # Further settings, such as the delay. Each goes to the methods that take it.
     shared: Mapping[str, Any] = field(default_factory=dict)
+    # The digests of the files of terms that are loaded.
+    plugins: list[str] | None = None
 
 
 def plan_systems(grid: Grid, names: Sequence[str], samples: int, points_per_period: int | None) -> Plan:
@@ -65,6 +67,7 @@ def _plan(grid: Grid, systems: list[str], samples: int, **source: Any) -> Plan:
         )
     names = {method: list(own) for method, own in methods.items()}
     seeds = sorted(set(grid.seeds))
+    source["plugins"] = grid.plugins
     plan = Plan(grid.protocol, systems, names, candidates, grid.folds, seeds, samples, **source)
     return Plan(**json.loads(json.dumps(asdict(plan))))  # Exactly as it will be read back.
 
@@ -81,14 +84,14 @@ def _methods(grid: Grid) -> list[str]:
     if grid.lambda2 and "sparse-kf" not in asked:
         raise SettingsError("--lambda2 is the penalty of sparse-kf. Add --method sparse-kf, or leave it out.")
     for key in [*grid.shared, *(["lambda1"] if grid.lambda1 else [])]:
-        if not any(key in METHODS[name].defaults for name in asked):
+        if key not in FOR_EVERY_METHOD and not any(key in METHODS[name].defaults for name in asked):
             raise SettingsError(f"--{key.replace('_', '-')} does not apply to {' or '.join(asked)}.")
     return [name for name in dict.fromkeys([*STUDY_METHODS, *METHODS]) if name in asked]
 
 
 def _candidates(grid: Grid, method: str) -> Iterator[tuple[str, dict[str, Any]]]:
     takes = METHODS[method].defaults
-    shared = {key: value for key, value in grid.shared.items() if key in takes}
+    shared = {key: value for key, value in grid.shared.items() if key in takes or key in FOR_EVERY_METHOD}
     usual = AS_RUN_LAMBDA1.get(method) if grid.protocol == AS_RUN else None
     ridges = sorted(grid.lambda1) if grid.lambda1 and "lambda1" in takes else [usual]
     penalties = sorted(grid.lambda2 or LAMBDA2[grid.protocol]) if method == "sparse-kf" else [None]

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ PATIENCE_SECONDS = 120
 KEPT_VARIABLES = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_CLUSTERS")
 DROPPED_PREFIXES = ("SLURM_", "SLURMD_", "SRUN_", "SQUEUE_", "SINFO_", "SCANCEL_", "SUBMITIT_EXECUTOR")
 # Reasons for waiting that no amount of waiting will end.
-HOPELESS = re.compile(r"Partition(Config|TimeLimit|NodeLimit)|BadConstraints|Invalid|.*Max.*Per(Job|Node)")
+HOPELESS = re.compile(r"Partition(Config|TimeLimit|NodeLimit)|BadConstraints|.*Max.*Per(Job|Node)")
 
 
 class SchedulerError(KflowsError):
@@ -102,14 +103,19 @@ def clean_environment(also_dropped: Collection[str] = ()) -> Iterator[None]:
         os.environ.update(hidden)
 
 
+def require_slurm() -> None:
+    for name in ("sbatch", "srun", "squeue", "sinfo", "scontrol", "scancel"):
+        if not shutil.which(name):
+            raise SchedulerError(
+                f"There is no {name} here. Run this on a login node, or use --executor local."
+            )
+
+
 def _ask(*command: str) -> str:
+    require_slurm()
     try:
         with clean_environment():
             answer = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
-    except FileNotFoundError:
-        raise SchedulerError(
-            f"There is no {command[0]} here. Run this on a cluster's login node, or use --executor local."
-        ) from None
     except subprocess.TimeoutExpired:
         raise SchedulerError(f"{command[0]} did not answer. Try again when SLURM does.") from None
     if answer.returncode:

@@ -3,7 +3,7 @@
 import os
 import signal
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,17 +26,17 @@ class RefusedError(KflowsError):
 class Share:
     """One task of an array."""
 
-    folder: Path
+    run: Run
     systems: Sequence[str]
     cache: Path
 
     def __call__(self) -> None:
         # submitit ignores SIGTERM, which would let a cancelled task run on until it is killed.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        run = Run.open(self.folder)
-        jobs = affordable_jobs(run.plan)
+        self.run.check_folder()  # It may have been given to another run while this task waited.
+        jobs = affordable_jobs(self.run.plan)
         print(f"{jobs} workers for {', '.join(self.systems)}")
-        work(run, self.systems, jobs, self.cache, print)
+        work(self.run, self.systems, jobs, self.cache, print)
 
     def checkpoint(self) -> Any:
         """Having this makes submitit requeue the task at its time limit. The run folder is the checkpoint."""
@@ -54,14 +54,15 @@ def submit_array(
     from submitit.core.utils import FailedJobError
 
     executor = SlurmExecutor(logs, max_num_timeout=MOST_REQUEUES)
-    extras = (option.lstrip("-").partition("=") for option in options.sbatch)
+    pairs = (option.lstrip("-").partition("=") for option in options.sbatch)
+    extras = {key: value or True for key, _, value in pairs}
     executor.update_parameters(
         job_name=name,
         partition=options.partition,
         account=options.account,
         qos=options.qos,
         time=request.minutes,  # submitit computes with it, so it must be a number.
-        mem=f"{request.megabytes}M" if request.megabytes else None,
+        mem=f"{request.megabytes}M" if request.megabytes and "mem-per-cpu" not in extras else None,
         cpus_per_task=request.cpus,
         ntasks_per_node=1,
         array_parallelism=options.parallelism or len(request.shares),
@@ -69,7 +70,7 @@ def submit_array(
         signal_delay_s=WARNING_SECONDS,
         stderr_to_stdout=True,
         wckey=None,  # submitit's own key is unknown to sites that enforce them.
-        additional_parameters={"requeue": True} | {key: value or True for key, _, value in extras},
+        additional_parameters={"requeue": True} | extras,
         # From SLURM 22.05, srun does not inherit the job's CPUs per task.
         srun_args=[f"--cpus-per-task={request.cpus}", "--export=ALL"],
     )
@@ -77,7 +78,8 @@ def submit_array(
     chosen = {"PARTITION": options.partition, "ACCOUNT": options.account, "QOS": options.qos}
     chosen |= {"TIMELIMIT": options.time_limit, "MEM_PER_NODE": options.mem, "MEM_PER_CPU": "ours"}
     chosen |= dict.fromkeys(("JOB_NAME", "ARRAY_INX", "SIGNAL", "WAIT"), "ours")
-    shares = [Share(run.path.resolve(), systems, cache.resolve()) for systems in request.shares]
+    anywhere = replace(run, path=run.path.resolve())
+    shares = [Share(anywhere, systems, cache.resolve()) for systems in request.shares]
     try:
         with clean_environment([f"SBATCH_{key}" for key, value in chosen.items() if value]):
             return executor.submit_array(shares)[0].job_id.split("_")[0]

@@ -3,6 +3,7 @@
 Each depends only on the run folder, and writes its own files, so doing one twice is harmless.
 """
 
+import functools
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import ClassVar
 
 from kflows_cli.errors import DataError, KflowsError
 from kflows_cli.evaluation import Evaluation
+from kflows_cli.kernels.plugins import load_plugin
 from kflows_cli.storage.model_file import save_model
 from kflows_cli.study.folder import Run
 from kflows_cli.study.plan import Cell
@@ -59,6 +61,7 @@ def perform(run: Run, cache: Path | None, task: Task) -> None:
     # Imported here, so that reading a run does not wait for SciPy.
     from kflows_cli.study.protocols import fit_cell, one_step_scores
 
+    _load_once(run.plugins)
     began, began_cpu = time.perf_counter(), time.process_time()
     if (trajectory := run.trajectory(task.system)) is None:
         raise DataError("The run's copy of the series has gone. Run the command again.")
@@ -85,6 +88,12 @@ def record_failure(run: Run, task: Task, data: str, error: Exception) -> str:
         # The cause of an error from a worker is its traceback there.
         write_failure(run.cells_folder(task.system), name, result, str(error.__cause__ or ""))
     return reason
+
+
+@functools.cache
+def _load_once(plugins: tuple[Path, ...]) -> None:
+    for path in plugins:
+        load_plugin(path)
 
 
 def _fetch(run: Run, system: str, cache: Path | None) -> None:
