@@ -31,13 +31,13 @@ def print_status(run: "Run", as_json: bool) -> bool:
     except SchedulerError as error:
         say(f"The state of the run's jobs is unknown. {error}")
         queue = None
-    hours = tally.cpu_seconds / 3600
     if as_json:
+        hours = tally.cpu_seconds / 3600
         counts = {"done": tally.done, "failed": tally.failed, "remaining": tally.remaining}
         print_json(counts | {"core_hours": hours, "tasks": queue, "failures": tally.failures})
         return tally.complete
     folder = shlex.quote(click.format_filename(run.path))
-    click.echo(f"{folder}: {tally}; {hours:.3g} core-hours so far.")
+    click.echo(f"{folder}: {tally}; {tally.effort} so far.")
     for failure in tally.failures[:FAILURES_SHOWN]:
         click.echo("  {system}, {cell}: {reason}".format(**failure))
     if tally.failed > FAILURES_SHOWN:

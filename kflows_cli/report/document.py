@@ -54,7 +54,7 @@ def _description(findings: Findings) -> str:
     return (
         f"Protocol {plan.protocol}: {plan.samples:,} training rows{sampling}, {plan.folds} "
         f"{'shuffled' if findings.as_run else 'contiguous'} folds, seed {', '.join(map(str, plan.seeds))}. "
-        f"{tally.done:,} cells took {tally.cpu_seconds / 3600:.3g} core-hours, not counting integration."
+        f"Its {tally.done:,} finished cells took {tally.effort}, not counting integration."
     )
 
 

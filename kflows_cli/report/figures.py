@@ -23,7 +23,7 @@ def figures(document: Document) -> Iterator[tuple[str, str, Figure]]:
     findings, tables = document.findings, {table.key: table for table in document.tables}
     drawn = []
     if findings.compared:
-        drawn.append(("distributions", "Distribution of the scores over systems", _distributions(findings)))
+        drawn.append(("distributions", "Scores of each method", _distributions(findings)))
     if "lambda2" in tables:
         drawn.append(
             ("sparsity", "What Sparse KF chose", _sparsity(tables["lambda2"], tables.get("survival")))

@@ -125,6 +125,11 @@ class Tally:
     def complete(self) -> bool:
         return not (self.failed or self.remaining)
 
+    @property
+    def effort(self) -> str:
+        hours = self.cpu_seconds / 3600
+        return f"{hours:.3g} core-hours" if hours >= 0.1 else f"{self.cpu_seconds:.3g} core-seconds"
+
     def __str__(self) -> str:
         return f"{self.done:,} cells done, {self.failed:,} failed, {self.remaining:,} remaining"
 
