@@ -75,7 +75,7 @@ def _names(_: click.Context, __: click.Parameter, value: str | None) -> Any:
 
 SETTINGS = (
     click.option(
-        "--method", metavar="NAME", help="sparse-kf (default), regular-kf, trained-rbf, rbf or linear."
+        "--method", metavar="NAME", help="auto (default), sparse-kf, regular-kf, trained-rbf, rbf or linear."
     ),
     click.option("--lambda2", type=float, help="Sparse KF's penalty on the weights.  [default: 0.01]"),
     click.option(
@@ -85,7 +85,7 @@ SETTINGS = (
         "--delay",
         callback=_delay,
         metavar="N|auto|rmse|kmd",
-        help="Past samples in a window, or how to choose their number.  [default: 5]",
+        help="Past samples in a window, or how to choose their number.  [default: 5, or what auto finds]",
     ),
     click.option("--max-delay", type=int, help="The longest delay to try.  [default: 16 for auto, else 7]"),
     click.option(

@@ -5,6 +5,7 @@ from typing import Any
 import click
 import numpy as np
 
+from kflows_cli.cli.auto_summary import auto_facts, print_auto
 from kflows_cli.cli.delay_curve import print_delay_choice
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.term import TERMS
@@ -22,13 +23,15 @@ def model_facts(model: Model) -> dict[str, Any]:
         "columns": model.columns,
         "rows": len(model.series.given_rows),
     }
-    if model.kernels:
+    if settings.method == "auto":
+        facts |= auto_facts(model)
+    elif model.kernels:
         facts |= {"alpha": model.kernels[0].alpha, "theta": model.kernels[0].flat_theta}
     if settings.per_column:
         pairs = zip(model.columns, model.kernels, strict=True)
         facts["kernels"] = {name: {"alpha": own.alpha, "theta": own.flat_theta} for name, own in pairs}
     if settings.centres:
-        facts["centres"] = max(len(part.weights) for part in model.parts)
+        facts["centres"] = max(len(part.weights) for part in model.bases)
     return facts | model.findings
 
 
@@ -46,6 +49,9 @@ def print_model(model: Model) -> None:
         click.echo(f"Expanded on {facts['centres']:,} centres")
     if "delay_choice" in facts:
         print_delay_choice(facts["delay_choice"])
+    if facts["method"] == "auto":
+        print_auto(model)
+        return
     losses = model.losses[np.isfinite(model.losses)]
     if len(losses):
         few = max(1, len(losses) // 10)

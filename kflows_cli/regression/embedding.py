@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -87,8 +88,27 @@ class Embedding:
         past = scaled[lagged, self.observed].reshape(len(rows), self.delay * len(self.observed))
         return np.hstack([past, scaled[rows[:, None], self.inputs]])
 
+    def advance(self, windows: Array, predicted: Array) -> None:
+        """Move windows on by one row, in place. The inputs of the row to predict are the caller's to set."""
+        per_row = len(self.observed)
+        past = self.delay * per_row
+        windows[:, per_row:past] = windows[:, : past - per_row]
+        newest = np.concatenate([predicted, windows[:, past:]], axis=1) if len(self.inputs) else predicted
+        windows[:, :per_row] = newest.take(self._observed_places, axis=1)
+
+    @cached_property
+    def _observed_places(self) -> Indices:
+        """Where each observed column is among the targets followed by the inputs."""
+        return np.argsort(np.concatenate([self.targets, self.inputs]))[self.observed]
+
     def target_values(self, scaled: Array, rows: Indices) -> Array:
         return scaled[rows[:, None], self.targets]
+
+
+def rows_before(values: Array, starts: Indices, count: int) -> Array:
+    """starts × count × columns, oldest first. Rows before the first are NaN."""
+    rows = starts[:, None] + np.arange(-count, 0)
+    return np.where(rows[..., None] < 0, np.nan, values[np.maximum(rows, 0)])
 
 
 def centre(values: Array) -> Array:

@@ -8,8 +8,9 @@ import numpy as np
 
 from kflows_cli.arrays import Array, Indices
 from kflows_cli.kernels.kernel import Kernel
-from kflows_cli.regression.embedding import Embedding, spread
-from kflows_cli.regression.expansions import Expansion, KernelExpansion
+from kflows_cli.regression.embedding import Embedding, rows_before, spread
+from kflows_cli.regression.expansions import Basis, Expansion, FlowExpansion, KernelExpansion, total
+from kflows_cli.regression.filtering import Filter
 from kflows_cli.series import Series
 from kflows_cli.settings import Settings
 
@@ -36,6 +37,8 @@ class Model:
     # What the method chose and expects, as JSON values.
     findings: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+    # For noisy data: windows are then estimated from a longer past, instead of taken as they are.
+    filter: Filter | None = None
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -43,8 +46,17 @@ class Model:
         return tuple(self.series.columns[index] for index in self.embedding.targets)
 
     @property
+    def bases(self) -> list[Basis]:
+        """The parts, with those of a vector field in its place."""
+        return [
+            basis
+            for part in self.parts
+            for basis in (part.parts if isinstance(part, FlowExpansion) else [part])
+        ]
+
+    @property
     def kernels(self) -> list[Kernel]:
-        return [part.kernel for part in self.parts if isinstance(part, KernelExpansion)]
+        return [basis.kernel for basis in self.bases if isinstance(basis, KernelExpansion)]
 
     @cached_property
     def score_units(self) -> Array:
@@ -60,18 +72,19 @@ class Model:
 
     def step(self, windows: Array) -> Array:
         """Scaled targets from scaled windows."""
-        total = self.parts[0](windows)
-        for part in self.parts[1:]:
-            total += part(windows)
-        return total
+        return total(self.parts, windows)
 
     def histories(self, values: Array, starts: Indices) -> Array:
-        """The rows before each of `starts` that a free run begins from."""
-        return values.take(starts[:, None] + np.arange(-self.embedding.delay, 0), axis=0)
+        """The rows before each of `starts` that a free run begins from. Any before the first are NaN."""
+        return rows_before(values, starts, self.filter.memory if self.filter else self.embedding.delay)
 
     def one_step(self, values: Array, rows: Indices) -> Array:
         """Predict each of `rows` from the true rows before it, in the data's units."""
         scaled = self.embedding.scaled(values)
+        if self.filter and len(rows):
+            return self.embedding.in_data_units(
+                self.filter.predictions(self.step, scaled, rows, self.embedding.delay)
+            )
         predicted = np.empty((len(rows), len(self.embedding.targets)))
         with np.errstate(all="ignore"):
             for start in range(0, len(rows), ROWS_AT_A_TIME):

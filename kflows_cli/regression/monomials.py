@@ -14,19 +14,23 @@ def monomial_count(variables: int, degree: int) -> int:
 
 def monomials(values: Array, degree: int) -> Array:
     """One column for each, starting with 1. Those of a lower degree come first, whatever `degree` is."""
-    variables = np.ascontiguousarray(values.T)
-    layers = [np.ones((1, len(values)))]
-    for parents, factors in _recipes(len(variables), degree):
-        layers.append(layers[-1][parents] * variables[factors])
-    return np.concatenate(layers).T
+    rows, variables = values.shape
+    count, recipes = _recipes(variables, degree)
+    table = np.empty((count, rows))
+    table[0] = 1
+    table[1 : variables + 1] = values.T
+    for place, parents, factors in recipes:
+        np.multiply(table.take(parents, 0), table.take(factors, 0), table[place])
+    return table.T
 
 
 @cache
-def _recipes(variables: int, degree: int) -> list[tuple[Indices, Indices]]:
+def _recipes(variables: int, degree: int) -> tuple[int, list[tuple[slice, Indices, Indices]]]:
     """Each monomial is one of the degree below, times a variable no earlier than that one's last."""
     recipes = []
-    last = np.zeros(1, dtype=np.intp)
-    for _ in range(degree):
+    first, count, last = 1, 1 + variables, np.arange(variables)
+    for _ in range(degree - 1):
         parents, last = np.nonzero(np.arange(variables) >= last[:, None])
-        recipes.append((parents, last))
-    return recipes
+        recipes.append((slice(count, count + len(last)), first + parents, 1 + last))
+        first, count = count, count + len(last)
+    return count, recipes

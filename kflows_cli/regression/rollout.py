@@ -1,7 +1,6 @@
 """Running a model on its own output."""
 
 from collections.abc import Iterable, Iterator
-from itertools import count
 
 import numpy as np
 
@@ -21,31 +20,32 @@ def free_run(model: Model, histories: Array, inputs: Iterable[Array] = ()) -> It
     known inputs takes one runs × inputs array from `inputs` at each step, and ends when they do.
     """
     embedding = model.embedding
-    observed, known, targets = embedding.observed, embedding.inputs, embedding.targets
-    runs, per_row, past = len(histories), len(observed), embedding.delay * len(observed)
-    recent = embedding.scaled(histories[:, -embedding.delay :])
-    windows = np.empty((runs, embedding.width))
-    windows[:, :past] = recent[:, ::-1][:, :, observed].reshape(runs, past)
-    row = np.empty((runs, len(embedding.scale)))
+    known, past = embedding.inputs, embedding.delay * len(embedding.observed)
+    scaled = embedding.scaled(histories)
+    windows = np.empty((len(histories), embedding.width))
+    if model.filter:
+        windows[:] = model.filter.window_after(model.step, scaled, embedding.delay)
+    else:
+        windows[:, :past] = scaled[:, : -embedding.delay - 1 : -1][:, :, embedding.observed].reshape(-1, past)
 
-    began = np.where(np.isnan(recent[:, -1, targets]), model.envelope.middle, recent[:, -1, targets])
+    last = scaled[:, -1, embedding.targets]
+    began = np.where(np.isnan(last), model.envelope.middle, last)
     reach = RANGES_TO_BLOW_UP * model.envelope.span
+    scale, offset = embedding.scale[embedding.targets], embedding.offset[embedding.targets]
     future = iter(inputs)
-    alive = np.ones(runs, dtype=bool)
-    for step in count(1):
+    while True:
         if len(known):
             if (given := next(future, None)) is None:
                 return
-            row[:, known] = windows[:, past:] = (given - embedding.offset[known]) / embedding.scale[known]
-        predicted = np.full((runs, len(targets)), np.nan)
+            windows[:, past:] = (given - embedding.offset[known]) / embedding.scale[known]
         with np.errstate(all="ignore"):
-            predicted[alive] = model.step(windows[alive])
-        alive = (np.abs(predicted - began) <= reach + step * model.envelope.largest_step).all(axis=1)
-        if not alive.all():
+            predicted = model.step(windows)
+        reach = reach + model.envelope.largest_step
+        within = np.abs(predicted - began) <= reach
+        if not within.all():
+            alive = within.all(axis=1)
             if not alive.any():
                 return
-            predicted[~alive] = np.nan
-        yield embedding.in_data_units(predicted)
-        row[:, targets] = predicted
-        windows[:, per_row:past] = windows[:, : past - per_row]
-        windows[:, :per_row] = row[:, observed]
+            began[~alive] = predicted[~alive] = np.nan
+        yield predicted * scale + offset
+        embedding.advance(windows, predicted)

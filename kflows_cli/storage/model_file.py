@@ -11,14 +11,19 @@ from kflows_cli.errors import DataError
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.term import TERMS
 from kflows_cli.regression.embedding import Embedding
-from kflows_cli.regression.expansions import Expansion, KernelExpansion, PolynomialExpansion
+from kflows_cli.regression.expansions import Expansion, FlowExpansion, KernelExpansion, PolynomialExpansion
+from kflows_cli.regression.filtering import Filter
 from kflows_cli.regression.model import Model
 from kflows_cli.settings import Settings
 from kflows_cli.storage.hdf5 import Format, get_json, put_json
 from kflows_cli.storage.series_group import read_series, write_series
 
 MODEL = Format("model", version=1)
-PART_KINDS: dict[str, type[Expansion]] = {"kernel": KernelExpansion, "polynomial": PolynomialExpansion}
+PART_KINDS: dict[str, type[Expansion]] = {
+    "kernel": KernelExpansion,
+    "polynomial": PolynomialExpansion,
+    "flow": FlowExpansion,
+}
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -29,21 +34,19 @@ def save_model(model: Model, path: Path) -> None:
         file["losses"] = model.losses
         write_series(file.create_group("series"), model.series)
         _write_fields(file.create_group("embedding"), model.embedding)
-        parts = file.create_group("parts", track_order=True)
-        for number, part in enumerate(model.parts):
-            group = parts.create_group(str(number))
-            group.attrs["kind"] = next(name for name, kind in PART_KINDS.items() if isinstance(part, kind))
-            _write_fields(group, part)
+        _write_parts(file.create_group("parts"), model.parts)
+        if model.filter:
+            _write_fields(file.create_group("filter"), model.filter)
 
 
 def load_model(path: Path) -> Model:
     with MODEL.open(path) as file:
-        parts = [file["parts"][str(number)] for number in range(len(file["parts"]))]
         model = Model(
             series=read_series(file["series"]),
             settings=Settings(**get_json(file, "settings")),
             embedding=Embedding(**_read_fields(file["embedding"])),
-            parts=tuple(PART_KINDS[part.attrs["kind"]](**_read_fields(part)) for part in parts),
+            parts=_read_parts(file["parts"]),
+            filter=Filter(**_read_fields(file["filter"])) if "filter" in file else None,
             losses=file["losses"][...],
             findings=get_json(file, "findings"),
             provenance=get_json(file, "provenance"),
@@ -68,12 +71,26 @@ def read_kernel(group: h5py.Group) -> Kernel:
     return Kernel(numbers(group["alpha"]), {name: numbers(node) for name, node in group["theta"].items()})
 
 
+def _write_parts(group: h5py.Group, parts: tuple[Expansion, ...]) -> None:
+    for number, part in enumerate(parts):
+        member = group.create_group(str(number))
+        member.attrs["kind"] = next(name for name, kind in PART_KINDS.items() if isinstance(part, kind))
+        _write_fields(member, part)
+
+
+def _read_parts(group: h5py.Group) -> tuple[Expansion, ...]:
+    members = (group[str(number)] for number in range(len(group)))
+    return tuple(PART_KINDS[member.attrs["kind"]](**_read_fields(member)) for member in members)
+
+
 def _write_fields(group: h5py.Group, record: Any) -> None:
     """A dataclass's arrays become datasets and its numbers attributes. What is None is left out."""
     for entry in fields(record):
         value = getattr(record, entry.name)
         if isinstance(value, Kernel):
             write_kernel(group.create_group(entry.name), value)
+        elif entry.name == "parts":
+            _write_parts(group.create_group("parts"), value)
         elif isinstance(value, np.ndarray):
             group.create_dataset(entry.name, data=value, fletcher32=value.size > 0)
         elif value is not None:
@@ -82,6 +99,7 @@ def _write_fields(group: h5py.Group, record: Any) -> None:
 
 def _read_fields(group: h5py.Group) -> dict[str, Any]:
     numbers = {name: value.item() for name, value in group.attrs.items() if name != "kind"}
+    readers = {"kernel": read_kernel, "parts": _read_parts}
     return numbers | {
-        name: read_kernel(node) if isinstance(node, h5py.Group) else node[...] for name, node in group.items()
+        name: readers[name](node) if name in readers else node[...] for name, node in group.items()
     }

@@ -1,0 +1,58 @@
+"""Long free runs from held-out rows: how long a model is right, and whether it stays on the attractor."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from kflows_cli.arrays import Array, Indices
+from kflows_cli.evaluation import Evaluation
+from kflows_cli.metrics import VALID_ERROR
+from kflows_cli.regression.expansions import FlowExpansion
+from kflows_cli.regression.model import Model
+
+LONGEST, LONGEST_IF_COSTLY = 4000, 1000
+# A run has strayed if it goes this many training ranges from their middle, or if it all but stops moving.
+RANGES_TO_STRAY, LEAST_MOTION = 1.5, 0.1
+
+
+@dataclass(frozen=True)
+class Outlook:
+    valid_steps: float
+    # Most runs were still right when the rows, or the steps allowed, ran out.
+    at_least: bool
+    # The share of the runs that left the attractor.
+    strayed: float
+
+
+def outlook(model: Model, starts: Indices) -> Outlook:
+    costly = isinstance(model.parts[0], FlowExpansion) and model.kernels
+    steps = min(LONGEST_IF_COSTLY if costly else LONGEST, 10 * len(model.series))
+    if len(model.embedding.inputs):
+        steps = min(steps, len(model.series) - int(starts.min()))
+    runs = np.full((steps, len(starts), len(model.columns)), np.nan)
+    for step, rows in enumerate(islice(Evaluation(model, model.series, starts).runs_from(starts), steps)):
+        runs[step] = rows
+
+    values, targets = model.series.values, model.embedding.targets
+    rows_ahead = starts + np.arange(steps)[:, None]
+    truth = values[np.minimum(rows_ahead, len(values) - 1)]
+    known = np.logical_and.accumulate((rows_ahead < len(values)) & ~np.isnan(truth).any(axis=2))
+    errors = np.sqrt(np.mean(((runs - truth[..., targets]) / model.score_units) ** 2, axis=2))
+    survival = _survival(np.logical_and.accumulate(errors <= VALID_ERROR), known)
+    return Outlook(float(survival.sum()), bool(survival[-1] > 0.5), _strayed(model, runs))
+
+
+def _survival(valid: Array, known: Array) -> Array:
+    """The share of runs still right at each step, allowing for those whose truth ends (Kaplan and Meier)."""
+    at_risk = known & np.vstack([np.ones_like(valid[:1]), valid[:-1]])
+    counts = at_risk.sum(axis=1)
+    return np.cumprod((at_risk & valid).sum(axis=1)[counts > 0] / counts[counts > 0])
+
+
+def _strayed(model: Model, runs: Array) -> float:
+    embedding, envelope = model.embedding, model.envelope
+    scaled = (runs - embedding.offset[embedding.targets]) / embedding.scale[embedding.targets]
+    inside = (np.abs(scaled - envelope.middle) <= RANGES_TO_STRAY * envelope.span).all(axis=(0, 2))
+    moving = scaled[len(scaled) // 2 :].std(axis=0).mean(axis=1) >= LEAST_MOTION
+    return float(1 - np.mean(inside & moving))

@@ -1,0 +1,93 @@
+"""What a kernel may look at: projections of a window onto its newest row, differences, or spaced lags."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kflows_cli.arrays import Array, Indices
+from kflows_cli.auto.examples import Examples, evenly
+
+MOST_VARIABLES = 24
+MOST_WINDOW_ENTRIES = 600
+LONGEST_TIME_SCALE = 100
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    name: str
+    projection: Array
+    # A window of lags has directions that lead off the attractor, and a state has none.
+    is_state: bool
+
+    @property
+    def variables(self) -> int:
+        return int(self.projection.shape[1])
+
+
+def time_scale(examples: Examples) -> int:
+    """The steps in which the series moves by one deviation: about a sixth of an oscillation."""
+    columns = examples.embedding.targets
+    for lag in range(1, min(LONGEST_TIME_SCALE, len(examples.scaled) // 4) + 1):
+        rows = evenly(np.arange(lag, len(examples.scaled)), 3000)[:, None]
+        squares = (examples.scaled[rows, columns] - examples.scaled[rows - lag, columns]) ** 2
+        if np.nansum(squares) >= np.count_nonzero(squares > 0):
+            return lag
+    return max(1, min(LONGEST_TIME_SCALE, len(examples.scaled) // 40))
+
+
+def longest_delay(examples: Examples, scale: int) -> int:
+    """Long enough for any view, if the rows, the gaps and the last stretch allow."""
+    observed = examples.embedding.observed
+    delay = min(max(4 * scale, 32), len(examples.rows) // 8, MOST_WINDOW_ENTRIES // len(observed))
+    gaps = np.flatnonzero(np.isnan(examples.scaled[:, observed]).any(axis=1))
+    if len(gaps) and (last_stretch := len(examples.scaled) - 1 - gaps[-1]):
+        delay = min(delay, int(last_stretch))
+    while delay > 1 and len(examples.with_delay(delay).rows) < 0.6 * len(examples.rows):
+        delay = delay * 3 // 4
+    return max(1, delay)
+
+
+def lag_matrix(examples: Examples, lags: Indices) -> Array:
+    """Picks the free columns at these lags, and the known inputs of the row to predict."""
+    embedding = examples.embedding
+    per_row = len(embedding.observed)
+    entries = [
+        *(lags[:, None] * per_row + examples.free).ravel(),
+        *range(embedding.delay * per_row, embedding.width),
+    ]
+    return np.eye(embedding.width)[:, entries]
+
+
+def newest_row(examples: Examples, windows: Array) -> View:
+    return View("the newest row", _reduced(lag_matrix(examples, np.arange(1)), windows), is_state=True)
+
+
+def with_difference(view: View, examples: Examples, windows: Array, place: int, column: str) -> View:
+    """Also the last change of one observed column, which tells a phase's sine from its cosine."""
+    difference = np.zeros(len(view.projection))
+    difference[place], difference[place + len(examples.embedding.observed)] = 1, -1
+    projection = np.column_stack([view.projection, difference / (np.std(windows @ difference) or 1)])
+    return View(f"{view.name}, the change in {column}", projection, is_state=True)
+
+
+def lag_views(examples: Examples, windows: Array, scale: int) -> list[View]:
+    """From the last few rows to over half an oscillation."""
+    count = int(np.clip(MOST_VARIABLES // max(1, len(examples.free)), 3, 12))
+    spans = [1, 2, 4, 8, 16, 32] if scale <= 3 else [1, 3, scale // 2, scale, 2 * scale, 4 * scale]
+    views = []
+    for span in sorted({min(span, examples.embedding.delay - 1) for span in spans} - {0}):
+        # Closer together near the present, which matters most.
+        lags = np.unique(np.round(span * np.linspace(0, 1, min(count, span + 1)) ** 1.3).astype(int))
+        name = (
+            f"{len(lags)} of the last {span + 1} rows" if len(lags) <= span else f"the last {span + 1} rows"
+        )
+        views.append(View(name, _reduced(lag_matrix(examples, lags), windows), is_state=False))
+    return views
+
+
+def _reduced(projection: Array, windows: Array) -> Array:
+    """The leading principal components, if there are too many variables for a kernel."""
+    if projection.shape[1] <= 1.25 * MOST_VARIABLES:
+        return projection
+    sample = windows[:: max(1, len(windows) // 2000)] @ projection
+    return np.asarray(projection @ np.linalg.svd(sample, full_matrices=False)[2][:MOST_VARIABLES].T)

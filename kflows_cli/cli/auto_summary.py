@@ -1,0 +1,83 @@
+"""What `auto` chose, and how far ahead it expects to be right."""
+
+from typing import Any
+
+import click
+import numpy as np
+
+from kflows_cli.kernels.term import TERMS
+from kflows_cli.regression.expansions import Basis, FlowExpansion, KernelExpansion
+from kflows_cli.regression.model import Model
+
+MOST_WIDTHS_SHOWN = 6
+
+
+def auto_facts(model: Model) -> dict[str, Any]:
+    """α is 1 for each term that the model has, because a term's size is in its weights."""
+    alpha = dict.fromkeys(TERMS, 0.0)
+    theta: dict[str, float] = {}
+    for basis in _learned(model):
+        if isinstance(basis, KernelExpansion):
+            alpha |= basis.kernel.alpha
+            theta |= basis.kernel.flat_theta
+        else:
+            alpha["polynomial"], theta["polynomial.degree"] = 1.0, basis.degree
+    return {
+        "lambda1": model.findings["design"]["strength"] ** 2,
+        "alpha": alpha,
+        "theta": theta,
+        "predicts": "vector field" if isinstance(model.parts[0], FlowExpansion) else "increment",
+        "filtered": model.filter is not None,
+    }
+
+
+def print_auto(model: Model) -> None:
+    findings, facts = model.findings, auto_facts(model)
+    click.echo(f"Chosen from {findings['designs_tried']} designs, by free runs on held-out training rows")
+    click.echo(f"The {facts['predicts']} is a function of {findings['design']['view']}")
+    if "nothing" not in findings["design"]["view"]:
+        click.echo(f"Kernel, with a ridge of {facts['lambda1']:.0e} on its {findings['design']['penalty']}:")
+        for basis in _learned(model):
+            click.echo(f"  {_described(basis, model)}")
+    if model.filter:
+        click.echo(
+            f"The data is noisy, so a forecast starts from a filter of the last {model.filter.memory} rows"
+        )
+    steps = findings["expected_valid_steps"]
+    if steps < 1:
+        click.echo("No skill: even the next row is usually off by more than 0.4 standard deviations")
+    else:
+        rounded = round(float(f"{steps:.2g}"))
+        click.echo(
+            f"Expect about {rounded:,} valid step{'s' * (rounded > 1)}{' or more' * findings['at_least']}, "
+            "until the error passes 0.4 standard deviations"
+        )
+
+
+def _learned(model: Model) -> list[Basis]:
+    """The last part only carries the newest row forward."""
+    return model.bases[:-1]
+
+
+def _described(basis: Basis, model: Model) -> str:
+    if not isinstance(basis, KernelExpansion):
+        name = "linear" if basis.degree == 1 else f"polynomial of degree {basis.degree}"
+        return f"{name}, as {len(basis.weights):,} monomials"
+    (name,) = basis.kernel.active
+    assert basis.projection is not None
+    flow = model.parts[0]
+    projection = flow.projection @ basis.projection if isinstance(flow, FlowExpansion) else basis.projection
+    gains = np.linalg.norm(projection, axis=1)
+    chief = [entry for entry in np.argsort(-gains, kind="stable")[:MOST_WIDTHS_SHOWN] if gains[entry]]
+    widths = ", ".join(f"{_entry_name(model, entry)} {1 / gains[entry]:.2g}" for entry in sorted(chief))
+    more = ", …" * bool(np.count_nonzero(gains) > len(chief))
+    return f"{name} on {len(basis.centres):,} centres; widths in standard deviations: {widths}{more}"
+
+
+def _entry_name(model: Model, entry: int) -> str:
+    """Such as x[t−2], for an entry of the window."""
+    embedding, columns = model.embedding, model.series.columns
+    lag, place = divmod(entry, len(embedding.observed))
+    if lag >= embedding.delay:
+        return f"{columns[embedding.inputs[entry - embedding.delay * len(embedding.observed)]]}[t+1]"
+    return f"{columns[embedding.observed[place]]}[t{f'−{lag}' if lag else ''}]"
