@@ -63,6 +63,10 @@ class Evaluation:
         with np.errstate(all="ignore"):
             return {name: metric(predicted, truth) for name, metric in metrics.ONE_STEP_METRICS.items()}
 
+    def one_step_rmse(self) -> float:
+        with np.errstate(all="ignore"):
+            return metrics.rmse(self.predicted / self.model.score_units, self.truth / self.model.score_units)
+
     def valid_steps(self) -> float:
         """Averaged over 8 starts in the first half of the rows. A run also ends at a gap or the last row."""
         # A start just before a gap would say nothing about the model.

@@ -14,9 +14,9 @@ from kflows_cli.evaluation import Evaluation
 from kflows_cli.regression.model import Model
 from kflows_cli.regression.tangent import Tangent, carried, log_stretch
 
-RUNS, MOST_STEPS, FEWEST_STEPS, FEWEST_ROWS = 16, 3000, 500, 30
+RUNS, MOST_STEPS, FEWEST_STEPS, FEWEST_ROWS = 16, 3000, 1000, 30
 # The kernel entries or monomials that the Jacobians may cost.
-BUDGET = 10**9
+BUDGET = 4 * 10**8
 # A free run stands for the attractor if its spread is within this factor of the data's.
 LIKE_THE_DATA = 1.4
 ROWS_FOR_DIRECTIONS, PLACES_PROBED = 1000, 60
@@ -50,7 +50,7 @@ class Spectrum:
             embedding.scaled(model.series.values), embedding.complete_rows(model.series.values)
         )
         tangent = Tangent(embedding, seen)
-        cost = 2 * len(tangent.state) * sum(len(part.weights) for part in model.parts)
+        cost = 2 * len(tangent.state) * sum(len(basis.weights) for basis in model.bases)
         steps = int(np.clip(BUDGET // (cost * RUNS), FEWEST_STEPS, MOST_STEPS))
         free = _free_orbits(evaluation, steps)
         orbits = orbit[: steps * RUNS, None] if free is None else free

@@ -69,7 +69,7 @@ def _gap(old: Series, new: Series, separate: bool) -> Array:
         steps = time_until(old, new) / time_until(old, None)
         if steps <= (0 if old.clock.step_column else 0.5):
             raise DataError(
-                f"The new rows begin at {new.labels[0]}, and the model's rows end at {old.clock.last_label()}. "
+                f"The new rows begin at {new.labels[0]}, and the model's end at {old.clock.last_label()}. "
                 "Give only later rows, or --separate if they are another recording."
             )
         skipped = 0 if old.clock.step_column else min(round(steps) - 1, LONGEST_GAP)

@@ -43,11 +43,11 @@ def update(
     output = output or model_path
     check_outputs([output], options.files_read(None if in_place else model_path, *data))
     forecaster = Forecaster.load(model_path).set_params(table=table, note=say, cache=cache)
-    before = forecaster.model_.findings["windows"]
+    before = len(forecaster.model_.series)
     forecaster.update(data, separate=separate).save(output)
     facts = model_facts(forecaster.model_)
-    added = facts["windows"] - before
+    added = len(forecaster.model_.series) - before
     if as_json:
-        print_json(facts | {"added_windows": added, "model": str(output)})
+        print_json(facts | {"added_rows": added, "model": str(output)})
     else:
-        click.echo(f"Added {added:,} windows to {before:,}\nSaved {click.format_filename(output)}")
+        click.echo(f"Added {added:,} rows to {before:,}\nSaved {click.format_filename(output)}")

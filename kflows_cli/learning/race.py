@@ -4,7 +4,6 @@ Minimising ρ alone is not reliable. It rates a rough kernel above a smooth one 
 and a batch is too sparse to feel the ridge that limits the fit on all the windows.
 """
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +16,8 @@ from kflows_cli.kernels.pairs import Points
 from kflows_cli.kernels.term import TERMS
 from kflows_cli.learning.blind_flow import flow_kind
 from kflows_cli.learning.flow import Schedule
-from kflows_cli.learning.start import LEADERS, led_by
+from kflows_cli.learning.initial import Initial, with_initial
+from kflows_cli.learning.start import LEADERS, each_term_first, extent_of, led_by
 from kflows_cli.progress import Progress
 from kflows_cli.regression.solve import solve_weights, tallest_safe
 from kflows_cli.threads import given_threads
@@ -59,24 +59,25 @@ def race(
     rng: np.random.Generator,
     progress: Progress,
     with_leaders: bool = True,
-    given: Collection[str] = (),
+    initial: Initial = (),
 ) -> list[tuple[Kernel, Array]]:
-    """Each run's kernel and losses, best first. Parameters named in `given` are not searched."""
+    """Each run's kernel and losses, best first. `initial` replaces values of `start` in the first run."""
     trial = Trial(windows, targets, schedule.lambda1)
     height = tallest_safe(schedule.lambda1)
-    start = _with_best_choices(start, trial, height, windows, given)
+    start = _with_best_choices(start, trial, height, windows)
+    first = with_initial(start, initial, will_learn=schedule.iterations > 0)
     flow = flow_kind(schedule.loss)
-    runs = [flow(start, windows, targets, schedule, rng).run(progress)]
+    runs = [flow(first, windows, targets, schedule, rng).run(progress)]
     short = replace(schedule, iterations=round(schedule.iterations * LEADER_RUN_SHARE))
-    for leader in LEADERS if with_leaders else ():
-        if leader in start.active:
-            runs.append(flow(led_by(leader, start, height, windows), windows, targets, short, rng).run())
+    others = [led_by(leader, start, height, windows) for leader in LEADERS if leader in start.active]
+    if initial:
+        # ρ has local minima, in which a rough term that should fade takes over instead.
+        others = each_term_first(start, extent_of(windows)) if schedule.iterations else []
+    runs += [flow(other, windows, targets, short, rng).run() for other in others if with_leaders]
     return sorted(runs, key=lambda run: trial.error(run[0])) if len(runs) > 1 else runs
 
 
-def _with_best_choices(
-    kernel: Kernel, trial: Trial, height: float, windows: Array, given: Collection[str]
-) -> Kernel:
+def _with_best_choices(kernel: Kernel, trial: Trial, height: float, windows: Array) -> Kernel:
     """Search each parameter that has no gradient, such as the degree, with its term on its own."""
 
     def alone(name: str, theta: dict[str, float]) -> float:
@@ -87,6 +88,6 @@ def _with_best_choices(
     for name in kernel.active:
         for key, parameter in TERMS[name].parameters.items():
             options = [theta[name] | {key: choice} for choice in parameter.choices]
-            if options and f"{name}.{key}" not in given:
+            if options:
                 theta[name] = options[int(np.argmin([alone(name, option) for option in options]))]
     return Kernel(kernel.alpha, theta)

@@ -12,6 +12,9 @@ from kflows_cli.kernels.term import TERMS, Extent, Parameter
 # Started at full weight, the indefinite terms put ρ outside [0, 1] and nothing is learned.
 INDEFINITE_SHARE = 0.01
 FOLLOWER_SHARE = 0.01
+# Squared, this is the smallest ridge: a rough term any taller would blur a smooth one.
+FAINT_SHARE = 1e-6
+WIDENING = 10.0
 # The smooth terms whose θ can carry their height: how `gain` and `offset` must grow to raise it by a factor.
 LEADERS: dict[str, Callable[[dict[str, float], float], float]] = {
     "polynomial": lambda theta, factor: factor ** (0.5 / theta["degree"]),
@@ -38,6 +41,22 @@ def random_kernel(names: Sequence[str], extent: Extent, rng: np.random.Generator
         },
         theta={name: {key: start(entry) for key, entry in TERMS[name].parameters.items()} for name in names},
     )
+
+
+def each_term_first(kernel: Kernel, extent: Extent) -> list[Kernel]:
+    """A start for each term that has parameters, in which the others are faint.
+
+    A definite term gets a second one, far wider than the data, where a smooth kernel acts as a polynomial.
+    """
+    wide = Extent(WIDENING * extent.distance, WIDENING * extent.norm)
+    starts = []
+    for first in filter(kernel.theta.get, kernel.active):
+        alpha = {name: 1.0 if name == first else FAINT_SHARE for name in kernel.alpha}
+        starts.append(Kernel(alpha, kernel.theta))
+        if TERMS[first].definite:
+            theta = {key: entry.start_for(wide) for key, entry in TERMS[first].parameters.items()}
+            starts.append(Kernel(alpha, kernel.theta | {first: theta}))
+    return starts
 
 
 def led_by(leader: str, kernel: Kernel, height: float, windows: Array) -> Kernel:

@@ -58,7 +58,7 @@ def choose_delay(series: Series, settings: Settings, rows: Indices | None, progr
         delays = [
             delay for delay in delays if delay == longest or delay.bit_count() == 1 or delay in (3, 6, 12, 24)
         ]
-    score = _free_running_error if rule == "auto" else _one_step_error
+    score = _free_running_error if rule == "auto" else Evaluation.one_step_rmse
     errors = []
     for done, delay in enumerate(delays):
         progress("Choosing the delay", done, len(delays))
@@ -95,12 +95,6 @@ def _validated(
     except SolveError:
         return np.inf
     return float(np.nan_to_num(score(Evaluation(model, series, held_out)), nan=np.inf, posinf=np.inf))
-
-
-def _one_step_error(evaluation: Evaluation) -> float:
-    return float(
-        np.sqrt(np.mean(((evaluation.predicted - evaluation.truth) / evaluation.model.score_units) ** 2))
-    )
 
 
 def _free_running_error(evaluation: Evaluation) -> float:

@@ -12,7 +12,6 @@ from kflows_cli.kernels.dictionary import EQUATION_9
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.learning.blind_flow import flow_kind
 from kflows_cli.learning.flow import Schedule
-from kflows_cli.learning.initial import with_initial
 from kflows_cli.learning.race import race
 from kflows_cli.learning.start import extent_of, random_kernel
 from kflows_cli.methods.method import method
@@ -68,10 +67,17 @@ def kernel_flows(series: Series, settings: Settings, rows: Indices | None, progr
 
     def learn(embedding: Embedding, windows: Array, targets: Array, rng: np.random.Generator) -> Runs:
         start = random_kernel(settings.terms or (), extent_of(windows), rng)
-        schedule, initial = Schedule.of(settings, embedding, windows), settings.initial or ()
-        start = with_initial(start, initial, will_learn=schedule.iterations > 0)
-        with_leaders = not (settings.single_start or initial)
-        return race(start, windows, targets, schedule, rng, progress, with_leaders, dict(initial))
+        schedule = Schedule.of(settings, embedding, windows)
+        return race(
+            start,
+            windows,
+            targets,
+            schedule,
+            rng,
+            progress,
+            not settings.single_start,
+            settings.initial or (),
+        )
 
     return _fit(series, settings, rows, progress, learn)
 

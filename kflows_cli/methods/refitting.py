@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from kflows_cli import auto
 from kflows_cli.arrays import Array
 from kflows_cli.methods.linear import least_squares
 from kflows_cli.methods.regressor import column_groups, solved_part
@@ -11,6 +12,8 @@ from kflows_cli.series import Series
 
 
 def refit(model: Model, series: Series) -> Model:
+    if model.settings.method == "auto":
+        return auto.refit(model, series)
     embedding, settings = model.embedding, model.settings
     windows, targets = training_pairs(model, series)
     parts: list[Expansion] = []

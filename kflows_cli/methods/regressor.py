@@ -5,18 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from kflows_cli.arrays import Array
-from kflows_cli.errors import SolveError
-from kflows_cli.kernels.gram import cross_matrix
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Points
 from kflows_cli.progress import Progress, silent
 from kflows_cli.regression.centres import fit_on_centres
 from kflows_cli.regression.expansions import KernelExpansion
 from kflows_cli.regression.model import Model
-from kflows_cli.regression.solve import needed_ridge, solve_weights
+from kflows_cli.regression.solve import solve_weights
 from kflows_cli.settings import Settings
-
-SECOND_TRY = 1000.0
 
 
 def column_groups(settings: Settings, columns: int) -> list[slice]:
@@ -54,19 +50,8 @@ def solved_part(
     elif uses_centres(settings, len(windows)):
         part = fit_on_centres(kernel, windows, own, lambda1, settings.centres or 0, progress)
     else:
-        part = KernelExpansion(kernel, windows, *_solved(kernel, Points(windows), own, lambda1))
+        part = KernelExpansion(kernel, windows, *solve_weights(kernel, Points(windows), own, lambda1))
     return replace(part, weights=padded(part.weights, group, targets.shape[1]))
-
-
-def _solved(kernel: Kernel, points: Points, targets: Array, lambda1: float) -> tuple[Array, float]:
-    """λ₁ = 0 asks for as little as the solve needs. A jump in the targets can need more than rounding does."""
-    try:
-        return solve_weights(kernel, points, targets, lambda1)
-    except SolveError:
-        if lambda1:
-            raise
-    height = np.abs(cross_matrix(kernel, points.windows[:1], points)).max()
-    return solve_weights(kernel, points, targets, needed_ridge(0.0, height) * SECOND_TRY)
 
 
 def padded(weights: Array, group: slice, columns: int) -> Array:

@@ -1,5 +1,7 @@
 """The regressor of Part V, eq. 3: the weights (K + λ₁I)⁻¹ Y, or an error if they cannot be trusted."""
 
+from contextlib import suppress
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -13,6 +15,8 @@ from kflows_cli.threads import given_threads
 
 # Rounding in K swamps a ridge much smaller than this, relative to K's largest entry.
 SMALLEST_RIDGE = 1e-12
+# Targets with a jump can need this many times more.
+SECOND_TRY = 1000.0
 ROWS_CHECKED = 64
 LARGEST_RESIDUAL = 1e-3
 REMEDY = "Try a larger --lambda1, or only positive definite --terms (see `kflows terms`)."
@@ -36,9 +40,20 @@ def tallest_safe(lambda1: float) -> float:
 
 def solve_weights(kernel: Kernel, points: Points, targets: Array, lambda1: float) -> tuple[Array, float]:
     """The weights, and the ridge that was added."""
+    if not lambda1:
+        with suppress(SolveError):
+            return _solve(kernel, points, targets, 0.0)
+    return _solve(kernel, points, targets, lambda1, SECOND_TRY)
+
+
+def _solve(
+    kernel: Kernel, points: Points, targets: Array, lambda1: float, margin: float = 1.0
+) -> tuple[Array, float]:
     require_memory_to_solve(len(points))
     matrix = gram_triangle(kernel, points)
-    ridge = needed_ridge(lambda1, float(np.abs(matrix[:, 0]).max(initial=np.abs(matrix.diagonal()).max())))
+    ridge = needed_ridge(
+        lambda1, margin * float(np.abs(matrix[:, 0]).max(initial=np.abs(matrix.diagonal()).max()))
+    )
     matrix[np.diag_indices(len(points))] += ridge
     with given_threads():
         if kernel.definite:

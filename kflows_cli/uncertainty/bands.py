@@ -42,6 +42,11 @@ class Bands:
         radii, pulls = np.stack(profiles, axis=-1)
         return cls(level, middle, spread, radii, pulls)
 
+    @property
+    def levels_off(self) -> int:
+        """The horizon from which the band is nearly the attractor's own."""
+        return int(LADDER[np.argmax((self.radii[1:] >= 0.9 * self.spread).all(axis=1))])
+
     def around(self, forecast: Array, horizon: int) -> tuple[Array, Array]:
         """The lower and upper edges, which always hold the forecast itself."""
         radius, pull = (_read_off(table, horizon) for table in (self.radii, self.pulls))

@@ -15,6 +15,8 @@ from kflows_cli.uncertainty.trials import Trials, run_trials
 FEWEST_WINDOWS = 30
 # More folds leave each fit more like the model itself, and a short series can afford them.
 FOLDS, FOLDS_IF_SHORT, SHORT = 6, 12, 2500
+# Held-out errors below this many standard deviations are rounding.
+EXACT = 1e-13
 
 
 def calibration(model: Model, cache: Path | None, note: Callable[[str], None], progress: Progress) -> Trials:
@@ -50,5 +52,8 @@ def cross_fitted(model: Model, progress: Progress = silent) -> Trials:
     for done, block in enumerate(blocks):
         progress("Calibrating the bands", done, len(blocks))
         fitted = refit(model, series.without(slice(rows[block[0]], rows[block[-1]] + 1)))
+        if Evaluation(fitted, series, rows[block]).one_step_rmse() < EXACT:
+            # Nothing was overfitted, but each fit rounds in its own way, which only its own runs show.
+            return run_trials(Evaluation(model, series, rows), np.arange(len(rows)))
         trials.append(run_trials(Evaluation(fitted, series, rows), block, share=1 / len(blocks)))
     return Trials.joined(trials)

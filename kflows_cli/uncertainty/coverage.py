@@ -11,14 +11,16 @@ from kflows_cli.uncertainty.trials import HORIZONS, run_trials
 
 def coverage(evaluation: Evaluation, bands: Bands) -> dict[str, Any]:
     """`coverage` is the mean over the ladder of horizons. The attractor's own band has width 1."""
-    trials = run_trials(evaluation, np.arange(len(evaluation.rows)), to_the_end=True)
+    # Well past where the band levels off nothing more changes, and past half the rows few runs are left.
+    until = min(4 * bands.levels_off, (int(evaluation.room.max()) + 1) // 2)
+    trials = run_trials(evaluation, np.arange(len(evaluation.rows)), until=until)
     by_horizon: list[dict[str, Any]] = []
     for horizon, forecasts, truths in zip(
         HORIZONS.tolist(), trials.forecasts[1:], trials.truths[1:], strict=True
     ):
         # A run that has blown up is an error for the user, and has no band.
         known = np.isfinite(forecasts + truths).all(axis=1)
-        if known.sum() < (FEWEST_TRIALS if by_horizon else 1) or 2 * horizon > evaluation.room.max() + 1:
+        if known.sum() < (FEWEST_TRIALS if by_horizon else 1):
             break
         lower, upper = bands.around(forecasts[known], horizon)
         held = (lower <= truths[known]) & (truths[known] <= upper)

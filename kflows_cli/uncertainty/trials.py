@@ -13,8 +13,8 @@ LONGEST_HORIZON = 5000
 HORIZONS = np.unique(np.geomspace(1, LONGEST_HORIZON, 72).round().astype(np.intp))
 # Up to which horizon, and how many runs. Long runs overlap, so more of them would add cost and no knowledge.
 TIERS = ((12, 2000), (100, 600), (LONGEST_HORIZON, 200))
-# Skill is gone once the median error of every column is this many standard deviations.
-LOST = 0.7
+# Skill is gone once every column's median error is about that of always guessing its median.
+LOST, RUNGS_TO_BE_SURE = 0.9, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,18 +38,29 @@ class Trials:
 
 
 def run_trials(
-    evaluation: Evaluation, starts: Indices, share: float = 1.0, to_the_end: bool = False
+    evaluation: Evaluation, starts: Indices, share: float = 1.0, until: int | None = None
 ) -> Trials:
-    """From `starts`, which are places in the evaluation's rows, with `share` of the usual number of runs."""
+    """From `starts`, which are places in the evaluation's rows, with `share` of the usual number of runs.
+
+    They go on `until` that horizon, or else until skill is gone.
+    """
     tiers, shortest = [], 0
     for longest, runs in TIERS:
         chosen = starts[np.unique(np.linspace(0, len(starts) - 1, int(runs * share)).astype(int))]
-        tiers.append(_tier(evaluation, chosen, shortest, longest, to_the_end))
+        tiers.append(
+            _tier(
+                evaluation,
+                chosen,
+                shortest,
+                min(longest, until or longest),
+                not until and longest == LONGEST_HORIZON,
+            )
+        )
         shortest = longest
     return Trials.joined(tiers)
 
 
-def _tier(evaluation: Evaluation, starts: Indices, shortest: int, longest: int, to_the_end: bool) -> Trials:
+def _tier(evaluation: Evaluation, starts: Indices, shortest: int, longest: int, may_stop: bool) -> Trials:
     model, rows, room = evaluation.model, evaluation.rows[starts], evaluation.room[starts]
     forecasts, truths = np.full((2, len(HORIZONS) + 1, len(starts), len(model.columns)), np.nan)
     if shortest == 0:
@@ -58,12 +69,15 @@ def _tier(evaluation: Evaluation, starts: Indices, shortest: int, longest: int, 
         int(horizon): place for place, horizon in enumerate(HORIZONS, 1) if shortest < horizon <= longest
     }
     steps = max((horizon for horizon in places if horizon <= room.max()), default=0)
+    guess = np.median(np.abs(evaluation.truth - np.median(evaluation.truth, axis=0)), axis=0)
+    lost = 0
     for horizon, predicted in enumerate(islice(evaluation.runs_from(rows), steps), 1):
         if horizon in places:
             known = room >= horizon
             truth = evaluation.truth[starts[known] + horizon - 1]
             forecasts[places[horizon], known], truths[places[horizon], known] = predicted[known], truth
-            errors = np.nan_to_num(np.abs(predicted[known] - truth) / model.score_units, nan=np.inf)
-            if longest == LONGEST_HORIZON and not to_the_end and (np.median(errors, axis=0) > LOST).all():
+            errors = np.nan_to_num(np.abs(predicted[known] - truth), nan=np.inf)
+            lost = lost + 1 if (np.median(errors, axis=0) >= LOST * guess).all() else 0
+            if may_stop and lost == RUNGS_TO_BE_SURE:
                 break
     return Trials(forecasts, truths)

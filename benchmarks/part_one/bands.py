@@ -1,0 +1,49 @@
+"""Coverage and width of the 90% band on unseen rows of clean, noisy and measured series."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from kflows_cli import Forecaster, fetch_system
+from kflows_cli.arrays import Array
+
+SPANS = ((1, 1), (2, 10), (11, 100), (101, 1000), (1001, 5000))
+HEADER = ("series", "method", "valid steps", *(f"{low}–{high}" if low < high else "1" for low, high in SPANS))
+NOISE = 0.01
+
+
+def cases(files: Sequence[Path], samples: int) -> Iterator[tuple[str, Array, Array]]:
+    """Each name, with its training rows and the rows that follow."""
+    from reservoirpy.datasets import santafe_laser
+
+    for name in ("Henon", "Lorenz", "Rossler"):
+        trajectory = fetch_system(name)
+        rows = np.vstack([trajectory.training.values, trajectory.continuation.values])
+        yield name, rows[:samples], rows[samples:]
+        noisy = rows + np.random.default_rng(0).normal(0, NOISE * rows.std(axis=0), rows.shape)
+        yield f"{name}, noisy", noisy[:samples], noisy[samples:]
+    measured = {"laser": santafe_laser()} | {
+        file.stem: np.loadtxt(file, delimiter=",", ndmin=2) for file in files
+    }
+    for name, rows in measured.items():
+        cut = min(samples, len(rows) // 2)
+        yield name, np.array(rows[:cut], dtype=float), np.array(rows[cut:], dtype=float)
+
+
+def measure(methods: Sequence[str], files: Sequence[Path], samples: int) -> Iterator[Sequence[str]]:
+    """For each span of horizons, the mean coverage, and in brackets the width relative to the attractor's."""
+    yield HEADER
+    for name, training, unseen in cases(files, samples):
+        for method in methods:
+            scores = Forecaster(method).fit(training).evaluate(unseen, interval=0.9)
+            cells = [_cell(scores["coverage_by_horizon"], *span) for span in SPANS]
+            yield name, method, f"{scores['valid_steps']:.0f}", *cells
+
+
+def _cell(by_horizon: list[dict[str, float]], low: int, high: int) -> str:
+    inside = [(entry["coverage"], entry["width"]) for entry in by_horizon if low <= entry["horizon"] <= high]
+    if not inside:
+        return ""
+    coverages, widths = np.transpose(inside)
+    return f"{coverages.mean():.1%} ({np.median(widths):.1g})"

@@ -1,0 +1,45 @@
+"""Lyapunov exponents from a model's Jacobians, beside the known values and nolds' estimates from the rows."""
+
+import runpy
+import warnings
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from kflows_cli import Forecaster, fetch_system
+from kflows_cli.arrays import Array
+
+# Per step for the maps, and per unit of time for Lorenz. Then the stride of the rows that nolds is given.
+KNOWN = {"Logistic": ((np.log(2),), 1), "Henon": ((0.419, -1.623), 1), "Lorenz": ((0.906, 0.0, -14.572), 5)}
+
+
+def eckmann(column: Array, dimension: int) -> Array:
+    """nolds' `lyap_e`. The data sets of nolds 0.6.3 fail to import on Python 3.11, so one file is run."""
+    package = find_spec("nolds")
+    assert package and package.origin
+    size = max(2, dimension)
+    with warnings.catch_warnings(action="ignore"):
+        measures = runpy.run_path(str(Path(package.origin).with_name("measures.py")))
+        return np.asarray(measures["lyap_e"](column, emb_dim=size, matrix_dim=size, min_nb=4 * size))[
+            :dimension
+        ]
+
+
+def measure(methods: Sequence[str], files: Sequence[Path], samples: int) -> Iterator[Sequence[str]]:
+    yield "system", "known", "nolds", "method", "ours", "artefacts", "Kaplan–Yorke"
+    for name, (known, stride) in KNOWN.items():
+        trajectory = fetch_system(name)
+        training = trajectory.training.with_values(trajectory.training.values[:samples])
+        interval = training.interval or 1.0
+        theirs = eckmann(training.values[::stride, 0], len(known)) / (stride * interval)
+        for method in methods:
+            found = Forecaster(method).fit(training).evaluate(trajectory.continuation, lyapunov=True)
+            ours, artefacts = found["lyapunov_spectrum_per_time"], len(found["lyapunov_artefacts"])
+            dimension = f"{found['kaplan_yorke_dimension']:.3f}"
+            yield name, _listed(known), _listed(theirs), method, _listed(ours), str(artefacts), dimension
+
+
+def _listed(values: Sequence[float] | Array) -> str:
+    return ", ".join(f"{value:.3f}" for value in values)

@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.kernel_ridge import KernelRidge
+
+from kflows_cli import Forecaster, updating
+from kflows_cli.errors import DataError
+from kflows_cli.methods.refitting import refit
+from kflows_cli.regression.factor import Factor
+from tests.series import henon, named
+
+ROWS = henon(500)
+TIMED = pd.DataFrame(ROWS, columns=["x", "y"], index=pd.date_range("2024-01-01", periods=500, name="day"))
+
+
+def test_an_update_is_scikit_learn_on_all_the_rows_in_the_old_scaling(tmp_path):
+    forecaster = (
+        Forecaster("rbf", delay=1, cache=tmp_path).fit(named(ROWS[:300])).update(named(ROWS[300:320]))
+    )
+    scaled = ROWS / ROWS[:300].std(axis=0)
+    expected = (
+        KernelRidge(alpha=0.05, kernel="rbf", gamma=2).fit(scaled[:319], ROWS[1:320]).predict(scaled[320:-1])
+    )
+    np.testing.assert_allclose(forecaster.predict(named(ROWS[320:]))[1:], expected, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"method": "sparse-kf", "iterations": 16},
+        {"method": "trained-rbf", "iterations": 16, "per_column": True},
+        {"terms": "multiquadric", "lambda1": 1e-6, "iterations": 0},
+    ],
+    ids=["sparse", "per column", "indefinite"],
+)
+def test_later_updates_reuse_one_factor_and_agree_with_a_fresh_solve(settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(updating, "FEWEST_WORTH_KEEPING", 0)
+    first = Forecaster(delay=2, cache=tmp_path, **settings).fit(named(ROWS[:300])).prepare_updates()
+    first.save(tmp_path / "model.h5")
+    size = (tmp_path / "model.h5").stat().st_size
+    monkeypatch.delattr(Factor, "of")
+    monkeypatch.delattr(updating, "refit")
+    for added in (ROWS[300:301], ROWS[301:330]):
+        forecaster = Forecaster.load(tmp_path / "model.h5").set_params(cache=tmp_path).update(named(added))
+        forecaster.save(tmp_path / "model.h5")
+    fresh = refit(first.model_, named(ROWS[:330])).one_step(ROWS, np.arange(330, 500))
+    np.testing.assert_allclose(forecaster.predict(named(ROWS))[330:], fresh, atol=1e-7)
+    assert forecaster.model_.kernels == first.model_.kernels
+    assert (tmp_path / "model.h5").stat().st_size < 1.2 * size
+
+
+@pytest.mark.parametrize(
+    "settings", [{"method": "auto"}, {"method": "rbf", "centres": 60}, {"method": "rbf"}], ids=str
+)
+def test_a_forecast_goes_on_from_many_new_rows(settings, tmp_path):
+    forecaster = Forecaster(delay=1, cache=tmp_path, **settings).fit(TIMED[:100]).update(TIMED[100:400])
+    assert forecaster.model_.findings["windows"] == 399
+    pd.testing.assert_frame_equal(
+        forecaster.forecast(1), TIMED[400:401], atol=0.03, check_freq=False, check_index_type=False
+    )
+
+
+@pytest.mark.parametrize(
+    ("added", "separate", "windows"),
+    [
+        (TIMED[100:150], False, 149),
+        (TIMED[:150], False, 149),
+        (TIMED[110:160], False, 148),
+        (TIMED[20:70], True, 148),
+    ],
+    ids=["next", "grown file", "after a gap", "another recording"],
+)
+def test_windows_span_the_join_only_if_the_rows_follow_on(added, separate, windows):
+    forecaster = Forecaster("linear", delay=1).fit(TIMED[:100]).update(added, separate=separate)
+    assert forecaster.model_.findings["windows"] == windows
+
+
+@pytest.mark.parametrize(("added", "words"), [(TIMED[90:150], "--separate"), (TIMED[:100], "add no window")])
+def test_a_refused_update_leaves_the_model_as_it_was(added, words):
+    forecaster = Forecaster("rbf").fit(TIMED[:100])
+    before = forecaster.model_
+    with pytest.raises(DataError, match=words):
+        forecaster.update(added)
+    assert forecaster.model_ is before
