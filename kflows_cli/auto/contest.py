@@ -2,30 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from kflows_cli.arrays import Array, Indices
-from kflows_cli.auto.design import Design, with_carry
+from kflows_cli.auto.design import Design, averaged
 from kflows_cli.auto.examples import Examples
 from kflows_cli.auto.field import fit_field
 from kflows_cli.auto.judge import Fold, run_losses
 from kflows_cli.auto.least_squares import fit_map
-from kflows_cli.auto.noise import TRUSTS, fit_noisy
+from kflows_cli.auto.noise import fit_noisy
 from kflows_cli.regression.embedding import rows_before
-from kflows_cli.regression.expansions import Expansion, total
-
-PLAIN_RIDGE = 0.1
+from kflows_cli.regression.expansions import total
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A design on the shortest windows that serve, its loss from each start, and its first fold's fit."""
+    """One design, or the mean of several, on the shortest windows that serve."""
 
-    design: Design
     examples: Examples
+    # For each fold, the designs as fitted to it.
+    fits: list[list[Design]]
+    # From each start of each fold.
     losses: Array
-    parts: tuple[Expansion, ...]
+
+    @property
+    def designs(self) -> list[Design]:
+        return self.fits[0]
 
     @property
     def loss(self) -> float:
@@ -43,70 +47,78 @@ class Contest:
     entries: list[Entry] = field(default_factory=list)
 
     @property
+    def ranked(self) -> list[Entry]:
+        return sorted(self.entries, key=lambda entry: entry.loss)
+
+    @property
     def best(self) -> Entry:
-        return min(self.entries, key=lambda entry: entry.loss)
+        return self.ranked[0]
 
     def enter(self, design: Design, strengths: Sequence[float]) -> Entry:
         """Score a design at each strength of its penalty, and keep the best of them."""
-        delay = design.delay_needed(self.examples)
-        design, examples = design.for_delay(self.examples, delay), self.examples.with_delay(delay)
-        if design.state is None and design.filter is None:
-            entries = self._maps(design, examples, strengths)
+        examples = self.examples.with_delay(design.delay_needed(self.examples.embedding))
+        design = design.for_delay(self.examples.embedding, examples.embedding.delay)
+        if design.flow or design.filter:
+            options = [replace(design, strength=strength) for strength in strengths]
+            entries = [
+                self._scored(examples, [[fitted(each, examples, fold.rows)] for fold in self.folds])
+                for each in options
+            ]
         else:
-            entries = [self._singly(replace(design, strength=strength), examples) for strength in strengths]
+            entries = self._side_by_side(design, examples, strengths)
         self.entries.append(min(entries, key=lambda entry: entry.loss))
         return self.entries[-1]
 
-    def _maps(self, design: Design, examples: Examples, strengths: Sequence[float]) -> list[Entry]:
-        """The strengths share one factorisation, and run side by side."""
-        fits = [fit_map(design, examples, fold.rows, strengths) for fold in self.folds]
+    def enter_mean(self, members: Sequence[Entry]) -> Entry:
+        delay = max(member.examples.embedding.delay for member in members)
+        fits = [
+            [
+                design.for_delay(member.examples.embedding, delay)
+                for member in members
+                for design in member.fits[fold]
+            ]
+            for fold in range(len(self.folds))
+        ]
+        self.entries.append(self._scored(self.examples.with_delay(delay), fits))
+        return self.entries[-1]
+
+    def _side_by_side(self, design: Design, examples: Examples, strengths: Sequence[float]) -> list[Entry]:
+        """The strengths share one factorisation, and their runs share each step's kernel evaluation."""
+
+        def step(weights: Array, windows: Array) -> Array:
+            features = design.features(windows).reshape(len(strengths), -1, design.size)
+            return np.asarray((features @ weights).reshape(len(windows), -1) + windows @ examples.carry)
 
         def losses(fold: Fold, weights: Array) -> Array:
-            def step(windows: Array) -> Array:
-                features = design.features(windows).reshape(len(strengths), len(fold.starts), -1)
-                return np.asarray((features @ weights).reshape(len(windows), -1) + windows @ examples.carry)
-
             windows = np.tile(examples.windows(fold.starts), (len(strengths), 1))
-            return run_losses(examples, fold, step, windows).reshape(len(strengths), -1)
+            return run_losses(examples, fold, partial(step, weights), windows).reshape(len(strengths), -1)
 
-        table = np.hstack([losses(fold, weights) for fold, weights in zip(self.folds, fits, strict=True)])
+        weights = [fit_map(design, examples, fold.rows, strengths) for fold in self.folds]
+        table = np.hstack(list(map(losses, self.folds, weights)))
         return [
             Entry(
-                replace(design, strength=strength),
                 examples,
-                row,
-                with_carry(examples, design.weighted(weights)),
+                [[replace(design, strength=strength, parts=design.weighted(own[place]))] for own in weights],
+                table[place],
             )
-            for strength, row, weights in zip(strengths, table, fits[0], strict=True)
+            for place, strength in enumerate(strengths)
         ]
 
-    def _singly(self, design: Design, examples: Examples) -> Entry:
-        fits = []
-        for fold in self.folds:
-            design, parts = fit_design(design, examples, fold.rows)
-            fits.append(parts)
-
-        def losses(fold: Fold, parts: tuple[Expansion, ...]) -> Array:
-            def step(windows: Array) -> Array:
-                return total(parts, windows)
-
+    def _scored(self, examples: Examples, fits: list[list[Design]]) -> Entry:
+        def losses(fold: Fold, designs: list[Design]) -> Array:
+            step = partial(total, averaged(designs, examples))
             windows = examples.windows(fold.starts)
-            if design.filter:
-                past = rows_before(examples.scaled, fold.starts, design.filter.memory)
-                windows = design.filter.window_after(step, past, examples.embedding.delay)
+            if start := designs[0].filter:
+                past = rows_before(examples.scaled, fold.starts, start.memory)
+                windows = start.window_after(step, past, examples.embedding.delay)
             return run_losses(examples, fold, step, windows)
 
-        table = np.hstack([losses(fold, parts) for fold, parts in zip(self.folds, fits, strict=True)])
-        return Entry(design, examples, table, fits[0])
+        return Entry(examples, fits, np.hstack(list(map(losses, self.folds, fits))))
 
 
-def fit_design(design: Design, examples: Examples, rows: Indices) -> tuple[Design, tuple[Expansion, ...]]:
-    """The parts of the model, and the design with as much trust as its filter turned out to deserve."""
-    if design.state is not None:
-        return design, with_carry(examples, (fit_field(design, examples, rows),))
-    (weights,) = fit_map(design, examples, rows, [PLAIN_RIDGE if design.filter else design.strength])
+def fitted(design: Design, examples: Examples, rows: Indices) -> Design:
+    if design.flow:
+        return fit_field(design, examples, rows)
     if design.filter:
-        estimate = fit_noisy(design, examples, rows, weights, design.filter.trust)
-        weights = estimate.weights
-        design = replace(design, filter=replace(design.filter, trust=estimate.trust or TRUSTS[0]))
-    return design, with_carry(examples, design.weighted(weights))
+        return fit_noisy(design, examples, rows)
+    return replace(design, parts=design.weighted(fit_map(design, examples, rows, [design.strength])[0]))

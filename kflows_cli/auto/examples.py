@@ -7,6 +7,7 @@ import numpy as np
 
 from kflows_cli.arrays import Array, Indices
 from kflows_cli.regression.embedding import Embedding
+from kflows_cli.regression.expansions import PolynomialExpansion
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,10 @@ class Examples:
         carry = np.zeros((self.embedding.width, len(self.embedding.targets)))
         carry[: len(self.mixture)] = self.mixture[:, self.embedding.targets]
         return carry
+
+    @cached_property
+    def carry_part(self) -> PolynomialExpansion:
+        return PolynomialExpansion(1, np.vstack([np.zeros(self.carry.shape[1]), self.carry]))
 
     @property
     def is_autonomous(self) -> bool:

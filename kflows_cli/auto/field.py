@@ -10,24 +10,24 @@ from kflows_cli.auto.examples import Examples, evenly
 from kflows_cli.auto.least_squares import solve, triangle
 from kflows_cli.regression.expansions import FlowExpansion, collocation
 
-NODES = 6
 MOST_ROUNDS, MOST_SWEEPS = 24, 32
 MOST_ENTRIES = 600_000
 
 
-def fit_field(design: Design, examples: Examples, rows: Indices) -> FlowExpansion:
+def fit_field(design: Design, examples: Examples, rows: Indices) -> Design:
     """Each step's change is the field's integral along the path between its ends, which is linear in the
     weights. The paths start straight and are bent by the field, and the two are refined in turn.
     """
-    assert design.state is not None
+    flow = design.flow
+    assert flow is not None
     rows = evenly(rows, max(2000, MOST_ENTRIES // design.size))
-    start, change = _steps(design.state, examples, rows)
-    times, quadrature, integrals = collocation(NODES)
+    start, change = _steps(flow.projection, examples, rows)
+    times, quadrature, integrals = collocation(flow.nodes)
     straight = path = start + times[:, None, None] * change
     bending = integrals - np.outer(times, quadrature)
     best, errors = np.zeros((design.size, change.shape[1])), [np.inf] * 2
     for _ in range(MOST_ROUNDS):
-        features = design.features(path.reshape(-1, start.shape[1])).reshape(NODES, len(rows), -1)
+        features = design.features(path.reshape(-1, start.shape[1])).reshape(flow.nodes, len(rows), -1)
         integral = np.tensordot(quadrature, features, 1)
         weights = solve(triangle([(integral, change)]), design.size, design.ridge_scales() * design.strength)
         error = float(np.sqrt(np.mean((integral @ weights - change) ** 2)))
@@ -38,10 +38,9 @@ def fit_field(design: Design, examples: Examples, rows: Indices) -> FlowExpansio
         errors.append(error)
         path = straight + np.tensordot(bending, features @ weights, 1)
     readout = np.asarray(np.linalg.lstsq(change, examples.increments(rows))[0], dtype=float)
-    flow = FlowExpansion(design.weighted(best), design.state, readout, NODES, 0)
-    return _with_enough_sweeps(
-        flow, examples.windows(rows[np.argsort(-np.abs(change).sum(axis=1))[:200:4]]), min(errors)
-    )
+    flow = replace(flow, parts=design.weighted(best), readout=readout, sweeps=0)
+    fastest = examples.windows(rows[np.argsort(-np.abs(change).sum(axis=1))[:200:4]])
+    return replace(design, parts=(_with_enough_sweeps(flow, fastest, min(errors)),))
 
 
 def _steps(state: Array, examples: Examples, rows: Indices) -> tuple[Array, Array]:

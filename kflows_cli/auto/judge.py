@@ -11,7 +11,9 @@ from kflows_cli.auto.examples import Examples, evenly
 SEARCH_ROWS = 6000
 # Below this many windows one split is too noisy to choose by, and several are cheap.
 FEW_ROWS, FOLDS = 1200, 4
-STRETCHES, HELD_OUT_SHARE, STARTS = 3, 1 / 6, 18
+STRETCHES, HELD_OUT_SHARE = 3, 1 / 6
+# Over all the starts of a fold.
+STEPS_IN_ALL, MOST_STARTS = 4400, 48
 # A run that is this wrong has nothing more to tell. One that is this far out has blown up.
 USELESS, BLOWN_UP = 0.8, 10.0
 ROUNDING = 1e-14
@@ -38,7 +40,13 @@ def make_folds(rows: Indices, steps: int) -> list[Fold]:
 def _fold(rows: Indices, held_out: list[Indices], steps: int) -> Fold:
     steps = max(1, min(steps, len(held_out[0]) // 2))
     starts = np.concatenate(
-        [evenly(rows[block[: len(block) - steps + 1]], STARTS // len(held_out)) for block in held_out]
+        [
+            evenly(
+                rows[block[: len(block) - steps + 1]],
+                min(MOST_STARTS, STEPS_IN_ALL // steps) // len(held_out),
+            )
+            for block in held_out
+        ]
     )
     return Fold(evenly(np.delete(rows, np.concatenate(held_out)), SEARCH_ROWS), starts, steps)
 
@@ -51,7 +59,6 @@ def run_losses(examples: Examples, fold: Fold, step: Callable[[Array], Array], w
     embedding, scaled = examples.embedding, examples.scaled
     starts = np.resize(fold.starts, len(windows))
     windows = windows.copy()
-    weights = 1 / np.sqrt(np.arange(1, fold.steps + 1))
     logarithms = np.full((fold.steps, len(windows)), np.log(USELESS))
     squares, error, worst = np.zeros((3, len(windows)))
     unbroken = np.ones(len(windows), dtype=bool)
@@ -70,5 +77,5 @@ def run_losses(examples: Examples, fold: Fold, step: Callable[[Array], Array], w
         if count % 16 == 0 and error.min() > USELESS:
             break
         embedding.advance(windows, np.fmax(np.fmin(predicted, 10 * BLOWN_UP), -10 * BLOWN_UP))
-    losses: Array = weights @ logarithms / weights.sum() + 0.2 * (worst >= BLOWN_UP**2)
+    losses: Array = logarithms.mean(axis=0) + 0.3 * (worst >= BLOWN_UP**2)
     return losses

@@ -10,7 +10,8 @@ from kflows_cli.auto.design import Design
 from kflows_cli.auto.examples import Examples, evenly
 
 ROWS_AT_A_TIME = 8000
-NUDGE = 1e-3
+# Short nudges steady a model beside the attractor, and long ones keep it from running away far from it.
+SHORTEST_NUDGE, LONGEST_NUDGE = 1e-3, 3.0
 LEAST_RIDGE = 1e-13
 
 
@@ -63,12 +64,13 @@ def slope_penalty(design: Design, examples: Examples, rows: Indices) -> Array:
     """
     windows = examples.windows(evenly(rows, max(1500, design.size * 3 // 2)))
     windows = np.tile(windows, (-(-1500 // len(windows)), 1))
-    nudges = np.random.default_rng(0).standard_normal(windows.shape)
-    newest = np.arange(len(examples.mixture))
-    nudges[:, np.setdiff1d(newest, examples.free)] = 0
-    slopes = design.features(windows + NUDGE * nudges)
-    slopes -= design.features(windows - NUDGE * nudges)
-    slopes /= 2 * NUDGE
+    rng = np.random.default_rng(0)
+    nudges = rng.standard_normal(windows.shape)
+    nudges[:, np.setdiff1d(np.arange(len(examples.mixture)), examples.free)] = 0
+    lengths = np.exp(rng.uniform(np.log(SHORTEST_NUDGE), np.log(LONGEST_NUDGE), (len(windows), 1)))
+    slopes = design.features(windows + lengths * nudges)
+    slopes -= design.features(windows)
+    slopes /= lengths
     return triangle([(slopes, -nudges @ examples.carry)]) * float(np.sqrt(len(rows) / len(windows)))
 
 

@@ -5,12 +5,17 @@ from scipy.linalg import qr
 from scipy.optimize import minimize
 
 from kflows_cli.arrays import Array, Indices
-from kflows_cli.auto.design import SHAPES
 from kflows_cli.auto.least_squares import solve, triangle
 from kflows_cli.kernels.dual import Dual
 from kflows_cli.kernels.pairs import Pairs, Points
 from kflows_cli.kernels.term import TERMS
 
+# Smooth terms of the dictionary at unit width, from local to far-reaching. A metric sets their real widths.
+SHAPES = {
+    "gaussian": {"width": 0.5**0.5},
+    "inverse-multiquadric": {"offset": 1.0, "gain": 1.0},
+    "multiquadric": {"offset": 1.0},
+}
 RIDGE = 1e-6
 SCALING_STEPS, TURNING_STEPS = 8, 16
 

@@ -5,20 +5,22 @@ the price of their squared distance from the data, to where the model holds; `tr
 wrong. Each round is a Gauss–Newton step in both, and the rows are eliminated through a banded matrix.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded, lapack
 
 from kflows_cli.arrays import Array, Indices
-from kflows_cli.auto.design import Design, with_carry
+from kflows_cli.auto.design import Design
 from kflows_cli.auto.examples import Examples
+from kflows_cli.auto.least_squares import fit_map
 from kflows_cli.regression.expansions import total
 from kflows_cli.regression.filtering import linearised
 
 TRUSTS = (10.0, 300.0, 1e4, 3e5)
 MOST_ROWS = 8000
+PLAIN_RIDGE = 0.1
 
 
 def noise_level(examples: Examples) -> float:
@@ -40,20 +42,19 @@ class Estimate:
     weights: Array
     # The last rows of the series, with the noise taken out.
     clean: Array
-    trust: float = 0.0
+    trust: float = TRUSTS[0]
     # Minus the log-likelihood of the data, per entry.
     surprise: float = np.inf
 
 
-def fit_noisy(
-    design: Design, examples: Examples, rows: Indices, weights: Array, most_trust: float
-) -> Estimate:
-    """From a plain fit's weights, trust the model more and more, for as long as the data grow likelier."""
+def fit_noisy(design: Design, examples: Examples, rows: Indices) -> Design:
+    """From a plain fit, trust the model more and more, for as long as the data grow likelier."""
+    assert design.filter is not None
     rows = rows[rows > rows[-1] - MOST_ROWS]
     first = rows[0] - examples.embedding.delay
     measured = np.nan_to_num(examples.scaled[first : rows[-1] + 1])
-    best = Estimate(weights, measured)
-    for trust in (trust for trust in TRUSTS if trust <= most_trust):
+    best = Estimate(fit_map(design, examples, rows, [PLAIN_RIDGE])[0], measured)
+    for trust in (trust for trust in TRUSTS if trust <= design.filter.trust):
         try:
             estimate = _round(design, examples, rows - first, measured, best, trust)
         except (np.linalg.LinAlgError, ValueError):  # The rows ran off to where the model is not finite.
@@ -61,7 +62,9 @@ def fit_noisy(
         if not estimate.surprise < best.surprise:
             break
         best = estimate
-    return best
+    return replace(
+        design, parts=design.weighted(best.weights), filter=replace(design.filter, trust=best.trust)
+    )
 
 
 def _round(
@@ -69,7 +72,7 @@ def _round(
 ) -> Estimate:
     delay, columns = examples.embedding.delay, measured.shape[1]
     steps, places = len(measured) - delay, rows - delay
-    parts = with_carry(examples, design.weighted(last.weights))
+    parts = (*design.weighted(last.weights), examples.carry_part)
     windows = examples.embedding.windows(last.clean, rows)
     _, slopes = linearised(lambda windows: total(parts, windows), windows)
 

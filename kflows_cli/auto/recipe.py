@@ -1,12 +1,13 @@
 """From a series to a model: search, check that the winner's long runs hold, and fit it to all the rows."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from kflows_cli.arrays import Indices
-from kflows_cli.auto.contest import Contest, Entry, fit_design
-from kflows_cli.auto.design import Design, design_of
+from kflows_cli.auto.contest import Contest, Entry, fitted
+from kflows_cli.auto.design import Design, averaged
 from kflows_cli.auto.examples import Examples, evenly
 from kflows_cli.auto.judge import make_folds
 from kflows_cli.auto.outlook import Outlook, outlook
@@ -22,7 +23,7 @@ from kflows_cli.threads import given_threads
 
 FEWEST_WINDOWS = 12
 MOST_WINDOWS = 30_000
-FINALISTS = 4
+FINALISTS, LONG_RUNS = 4, 9
 # The share of its accuracy, in digits, that a design forfeits if all its long runs stray.
 STRAYING_COST = 0.3
 
@@ -36,49 +37,69 @@ def auto(series: Series, settings: Settings, rows: Indices | None, progress: Pro
         examples = replace(Examples.of(embedding, series.values), among=rows)
         scale = time_scale(examples)
         examples = examples if settings.delay else examples.with_delay(longest_delay(examples, scale))
-        contest = Contest(examples, make_folds(examples.rows, steps=int(np.clip(12 * scale, 24, 240))))
+        contest = Contest(examples, make_folds(examples.rows, steps=int(np.clip(20 * scale, 80, 240))))
         search = Search(contest, scale, [series.columns[column] for column in embedding.observed])
-        ranking = search.run(progress)
-        winner, seen = _steadiest(ranking, ranking[0] in search.plain, series, contest.folds[0].starts)
+        winner, seen = _steadiest(search.run(progress), series, evenly(contest.folds[0].starts, LONG_RUNS))
 
         delay = int(settings.delay or winner.examples.embedding.delay)
+        designs = [design.for_delay(winner.examples.embedding, delay) for design in winner.designs]
+        losses = search.kernels[winner].losses if winner in search.kernels else np.empty(0)
         findings = {
             "expected_valid_steps": seen.valid_steps,
             "at_least": seen.at_least,
             "designs_tried": len(contest.entries),
         }
-        model = Model(series, replace(settings, delay=delay), embedding, (), search.losses, findings)
-        return _fitted(model, winner.design.for_delay(winner.examples, delay), examples.with_delay(delay))
-
-
-def _steadiest(
-    ranking: list[Entry], is_plain: bool, series: Series, starts: Indices
-) -> tuple[Entry, Outlook]:
-    """The first entry, unless its long runs stray and another is nearly as good without that."""
-    tried: list[tuple[float, Entry, Outlook]] = []
-    for entry in ranking[: 1 if is_plain else FINALISTS]:
-        if any(loss <= entry.loss for loss, _, _ in tried):
-            break
-        model = Model(series, Settings(), entry.examples.embedding, entry.parts, filter=entry.design.filter)
-        seen = outlook(model, starts[::2])
-        tried.append((entry.loss * (1 - STRAYING_COST * np.sqrt(seen.strayed)), entry, seen))
-    return min(tried, key=lambda finalist: finalist[0])[1:]
+        model = Model(series, replace(settings, delay=delay), embedding, (), losses, findings)
+        return _fitted(model, designs, examples.with_delay(delay))
 
 
 def refit(model: Model, series: Series) -> Model:
     """The same choices and scaling, with weights fitted to other rows."""
     model.embedding.training_rows(series.values, FEWEST_WINDOWS)
-    design = design_of(model.parts, model.findings["design"], model.filter)
-    examples = replace(
-        Examples.of(model.embedding, model.series.values), scaled=model.embedding.scaled(series.values)
-    )
+    examples = Examples.of(model.embedding, model.series.values)
     with given_threads(), np.errstate(all="ignore"):
-        return _fitted(replace(model, series=series), design, examples)
+        examples = replace(examples, scaled=model.embedding.scaled(series.values))
+        return _fitted(replace(model, series=series), designs_of(model), examples)
 
 
-def _fitted(model: Model, design: Design, examples: Examples) -> Model:
-    rows = examples.rows if design.filter else evenly(examples.rows, MOST_WINDOWS)
-    design, parts = fit_design(design, examples, rows)
-    record = {"view": design.view, "penalty": design.penalty, "strength": design.strength}
-    findings = model.findings | {"windows": len(rows), "design": record}
-    return replace(model, embedding=examples.embedding, parts=parts, filter=design.filter, findings=findings)
+def designs_of(model: Model) -> list[Design]:
+    parts = iter(model.parts)
+    return [
+        Design(**record | {"parts": tuple(islice(parts, record["parts"]))}, filter=model.filter)
+        for record in model.findings["designs"]
+    ]
+
+
+def _steadiest(ranking: list[Entry], series: Series, starts: Indices) -> tuple[Entry, Outlook]:
+    """The first entry, unless its long runs stray and another is nearly as good without that."""
+    tried: list[tuple[float, Entry, Outlook]] = []
+    for entry in ranking[:FINALISTS]:
+        if any(loss <= entry.loss for loss, _, _ in tried):
+            break
+        parts = averaged(entry.designs, entry.examples)
+        seen = outlook(
+            Model(series, Settings(), entry.examples.embedding, parts, filter=entry.designs[0].filter), starts
+        )
+        tried.append((entry.loss + STRAYING_COST * abs(entry.loss) * np.sqrt(seen.strayed), entry, seen))
+    return min(tried, key=lambda finalist: finalist[0])[1:]
+
+
+def _fitted(model: Model, designs: list[Design], examples: Examples) -> Model:
+    rows = examples.rows if designs[0].filter else evenly(examples.rows, MOST_WINDOWS)
+    designs = [fitted(design, examples, rows) for design in designs]
+    records = [
+        {
+            "view": design.view,
+            "penalty": design.penalty,
+            "strength": design.strength,
+            "parts": len(design.parts),
+        }
+        for design in designs
+    ]
+    return replace(
+        model,
+        embedding=examples.embedding,
+        parts=averaged(designs, examples),
+        filter=designs[0].filter,
+        findings=model.findings | {"windows": len(rows), "designs": records},
+    )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from kflows_cli.arrays import Array, Indices
 from kflows_cli.auto.examples import Examples, evenly
@@ -38,7 +39,7 @@ def time_scale(examples: Examples) -> int:
 def longest_delay(examples: Examples, scale: int) -> int:
     """Long enough for any view, if the rows, the gaps and the last stretch allow."""
     observed = examples.embedding.observed
-    delay = min(max(4 * scale, 32), len(examples.rows) // 8, MOST_WINDOW_ENTRIES // len(observed))
+    delay = min(max(4 * scale, 48), len(examples.rows) // 8, MOST_WINDOW_ENTRIES // len(observed))
     gaps = np.flatnonzero(np.isnan(examples.scaled[:, observed]).any(axis=1))
     if len(gaps) and (last_stretch := len(examples.scaled) - 1 - gaps[-1]):
         delay = min(delay, int(last_stretch))
@@ -47,15 +48,17 @@ def longest_delay(examples: Examples, scale: int) -> int:
     return max(1, delay)
 
 
-def lag_matrix(examples: Examples, lags: Indices) -> Array:
-    """Picks the free columns at these lags, and the known inputs of the row to predict."""
+def lag_matrix(examples: Examples, marks: Indices) -> Array:
+    """The free columns at these lags, and the known inputs of the row to predict.
+
+    Rows between two marks are averaged into both. Left out, they would be free to drift in a long run.
+    """
     embedding = examples.embedding
-    per_row = len(embedding.observed)
-    entries = [
-        *(lags[:, None] * per_row + examples.free).ravel(),
-        *range(embedding.delay * per_row, embedding.width),
-    ]
-    return np.eye(embedding.width)[:, entries]
+    tents = np.array(
+        [np.interp(np.arange(embedding.delay), marks, peak, right=0) for peak in np.eye(len(marks))]
+    ).T
+    past = np.kron(tents / tents.sum(axis=0), np.eye(len(embedding.observed))[:, examples.free])
+    return np.asarray(block_diag(past, np.eye(len(embedding.inputs))))
 
 
 def newest_row(examples: Examples, windows: Array) -> View:
@@ -71,16 +74,14 @@ def with_difference(view: View, examples: Examples, windows: Array, place: int, 
 
 
 def lag_views(examples: Examples, windows: Array, scale: int) -> list[View]:
-    """From the last few rows to over half an oscillation."""
+    """From the last few rows to the longest window."""
     count = int(np.clip(MOST_VARIABLES // max(1, len(examples.free)), 3, 12))
-    spans = [1, 2, 4, 8, 16, 32] if scale <= 3 else [1, 3, scale // 2, scale, 2 * scale, 4 * scale]
+    spans = {1, 3, *(round(scale * times) for times in (0.5, 1, 2, 4, 8, 16))}
     views = []
     for span in sorted({min(span, examples.embedding.delay - 1) for span in spans} - {0}):
         # Closer together near the present, which matters most.
         lags = np.unique(np.round(span * np.linspace(0, 1, min(count, span + 1)) ** 1.3).astype(int))
-        name = (
-            f"{len(lags)} of the last {span + 1} rows" if len(lags) <= span else f"the last {span + 1} rows"
-        )
+        name = f"the last {span + 1} rows" + f" in {len(lags)} averages" * (len(lags) <= span)
         views.append(View(name, _reduced(lag_matrix(examples, lags), windows), is_state=False))
     return views
 

@@ -5,6 +5,7 @@ from typing import Any
 import click
 import numpy as np
 
+from kflows_cli.auto.recipe import designs_of
 from kflows_cli.kernels.term import TERMS
 from kflows_cli.regression.expansions import Basis, FlowExpansion, KernelExpansion
 from kflows_cli.regression.model import Model
@@ -16,29 +17,37 @@ def auto_facts(model: Model) -> dict[str, Any]:
     """α is 1 for each term that the model has, because a term's size is in its weights."""
     alpha = dict.fromkeys(TERMS, 0.0)
     theta: dict[str, float] = {}
-    for basis in _learned(model):
+    for basis in model.bases[:-1]:  # The last only carries the newest row forward.
         if isinstance(basis, KernelExpansion):
             alpha |= basis.kernel.alpha
             theta |= basis.kernel.flat_theta
         else:
             alpha["polynomial"], theta["polynomial.degree"] = 1.0, basis.degree
     return {
-        "lambda1": model.findings["design"]["strength"] ** 2,
+        "lambda1": model.findings["designs"][0]["strength"] ** 2,
         "alpha": alpha,
         "theta": theta,
-        "predicts": "vector field" if isinstance(model.parts[0], FlowExpansion) else "increment",
+        "vector_field": isinstance(model.parts[0], FlowExpansion),
         "filtered": model.filter is not None,
     }
 
 
 def print_auto(model: Model) -> None:
-    findings, facts = model.findings, auto_facts(model)
-    click.echo(f"Chosen from {findings['designs_tried']} designs, by free runs on held-out training rows")
-    click.echo(f"The {facts['predicts']} is a function of {findings['design']['view']}")
-    if "nothing" not in findings["design"]["view"]:
-        click.echo(f"Kernel, with a ridge of {facts['lambda1']:.0e} on its {findings['design']['penalty']}:")
-        for basis in _learned(model):
-            click.echo(f"  {_described(basis, model)}")
+    findings, designs = model.findings, designs_of(model)
+    mean = f"The mean of {len(designs)}" if len(designs) > 1 else "The best"
+    click.echo(
+        f"{mean} of {findings['designs_tried']} designs, judged by free runs on held-out training rows:"
+    )
+    for design in designs:
+        if design.view == "nothing":
+            click.echo("  the mean" if design.penalty == "slopes" else "  the last row, plus the mean change")
+            continue
+        kind = "a vector field on" if design.flow else "the increment, from"
+        click.echo(
+            f"  {kind} {design.view}, with a ridge of {design.strength**2:.0e} on its {design.penalty}"
+        )
+        for basis in design.bases:
+            click.echo(f"    {_described(basis, design.flow, model)}")
     if model.filter:
         click.echo(
             f"The data is noisy, so a forecast starts from a filter of the last {model.filter.memory} rows"
@@ -54,19 +63,13 @@ def print_auto(model: Model) -> None:
         )
 
 
-def _learned(model: Model) -> list[Basis]:
-    """The last part only carries the newest row forward."""
-    return model.bases[:-1]
-
-
-def _described(basis: Basis, model: Model) -> str:
+def _described(basis: Basis, flow: FlowExpansion | None, model: Model) -> str:
     if not isinstance(basis, KernelExpansion):
         name = "linear" if basis.degree == 1 else f"polynomial of degree {basis.degree}"
         return f"{name}, as {len(basis.weights):,} monomials"
     (name,) = basis.kernel.active
     assert basis.projection is not None
-    flow = model.parts[0]
-    projection = flow.projection @ basis.projection if isinstance(flow, FlowExpansion) else basis.projection
+    projection = flow.projection @ basis.projection if flow else basis.projection
     gains = np.linalg.norm(projection, axis=1)
     chief = [entry for entry in np.argsort(-gains, kind="stable")[:MOST_WIDTHS_SHOWN] if gains[entry]]
     widths = ", ".join(f"{_entry_name(model, entry)} {1 / gains[entry]:.2g}" for entry in sorted(chief))

@@ -13,7 +13,8 @@ from kflows_cli.threads import given_threads
 
 # A tile and the few temporaries of one term fit in a core's second-level cache.
 TILE_ROWS, TILE_ENTRIES = 64, 24_576
-# torch's exp and sin are 2 to 4 times as fast as NumPy's, which pays for importing it from about here.
+# torch's exp and sin are 2 to 4 times as fast as NumPy's, which pays for importing it from about here,
+# counted over the Gram matrix.
 TERM_ENTRIES_WORTH_TORCH = 10**8
 ENTRIES_WORTH_THREADS = 10**6
 
@@ -26,7 +27,7 @@ def gram_triangle(kernel: Kernel, points: Points) -> Array:
         for columns, tile in _tiles(xp, kernel, points.windows[rows], points, first=rows.start):
             upper[rows, columns] = tile
 
-    _for_each_band(fill, len(points), len(points) ** 2 // 2, kernel)
+    _for_each_band(fill, len(points), points, kernel)
     return upper.T
 
 
@@ -38,14 +39,14 @@ def cross_matrix(kernel: Kernel, windows: Array, points: Points) -> Array:
         for columns, tile in _tiles(xp, kernel, windows[rows], points):
             matrix[rows, columns] = tile
 
-    _for_each_band(fill, len(windows), matrix.size, kernel)
+    _for_each_band(fill, len(windows), points, kernel)
     return matrix
 
 
 def kernel_product(kernel: Kernel, windows: Array, points: Points, weights: Array) -> Array:
     """K(windows, X) @ weights, without ever holding the matrix."""
     if (
-        len(windows) * len(points) <= TILE_ENTRIES
+        len(windows) == 1 or len(windows) * len(points) <= TILE_ENTRIES
     ):  # A step of a forecast, where overhead is most of the cost.
         return np.asarray(kernel(Tile(np, windows, points.left(windows), points, slice(None))) @ weights)
     product = np.zeros((len(windows), weights.shape[1]))
@@ -54,7 +55,7 @@ def kernel_product(kernel: Kernel, windows: Array, points: Points, weights: Arra
         for columns, tile in _tiles(xp, kernel, windows[rows], points):
             product[rows] += tile @ weights[columns]
 
-    _for_each_band(fill, len(windows), len(windows) * len(points), kernel)
+    _for_each_band(fill, len(windows), points, kernel)
     return product
 
 
@@ -68,19 +69,21 @@ def _tiles(
         yield columns, np.asarray(kernel(Tile(xp, windows, left, points, columns)))
 
 
-def _for_each_band(fill: Callable[[Namespace, slice], None], rows: int, entries: int, kernel: Kernel) -> None:
-    bands = [slice(start, start + TILE_ROWS) for start in range(0, rows, TILE_ROWS)]
-    if entries < ENTRIES_WORTH_THREADS:
-        for band in bands:
-            fill(np, band)
-        return
-
+def _for_each_band(
+    fill: Callable[[Namespace, slice], None], rows: int, points: Points, kernel: Kernel
+) -> None:
     # The choice rests on the job alone, never on what is already imported, so that results repeat exactly.
     xp: Namespace = np
-    if entries * len(kernel.active) >= TERM_ENTRIES_WORTH_TORCH:
+    if len(points) ** 2 // 2 * len(kernel.active) >= TERM_ENTRIES_WORTH_TORCH:
         import torch
 
         xp = torch
+
+    bands = [slice(start, start + TILE_ROWS) for start in range(0, rows, TILE_ROWS)]
+    if rows * len(points) < ENTRIES_WORTH_THREADS:
+        for band in bands:
+            fill(xp, band)
+        return
 
     def fill_quietly(band: slice) -> None:
         with np.errstate(all="ignore"):  # Callers check the result.

@@ -82,6 +82,11 @@ class FlowExpansion:
 Expansion = Basis | FlowExpansion
 
 
+def bases_of(parts: tuple[Expansion, ...]) -> list[Basis]:
+    """The parts, with those of a vector field in its place."""
+    return [basis for part in parts for basis in (part.parts if isinstance(part, FlowExpansion) else [part])]
+
+
 def total(parts: tuple[Expansion, ...], windows: Array) -> Array:
     result = parts[0](windows)
     for part in parts[1:]:

@@ -9,7 +9,7 @@ import numpy as np
 from kflows_cli.arrays import Array, Indices
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.regression.embedding import Embedding, rows_before, spread
-from kflows_cli.regression.expansions import Basis, Expansion, FlowExpansion, KernelExpansion, total
+from kflows_cli.regression.expansions import Basis, Expansion, KernelExpansion, bases_of, total
 from kflows_cli.regression.filtering import Filter
 from kflows_cli.series import Series
 from kflows_cli.settings import Settings
@@ -47,12 +47,7 @@ class Model:
 
     @property
     def bases(self) -> list[Basis]:
-        """The parts, with those of a vector field in its place."""
-        return [
-            basis
-            for part in self.parts
-            for basis in (part.parts if isinstance(part, FlowExpansion) else [part])
-        ]
+        return bases_of(self.parts)
 
     @property
     def kernels(self) -> list[Kernel]:

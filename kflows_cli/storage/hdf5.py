@@ -65,7 +65,7 @@ class Format:
 
 
 def put_json(node: h5py.Group, name: str, value: Any) -> None:
-    node.attrs[name] = json.dumps(value, ensure_ascii=False)
+    node.attrs[name] = json.dumps(value)
 
 
 def get_json(node: h5py.Group, name: str) -> Any:

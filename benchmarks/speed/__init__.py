@@ -1,0 +1,1 @@
+"""Speed and memory, as ratios between things timed side by side in one run."""
