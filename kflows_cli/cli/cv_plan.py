@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from kflows_cli.cli import options
+from kflows_cli.cli.completion import method_names, system_names
 from kflows_cli.cli.console import say
 from kflows_cli.settings import Settings
 from kflows_cli.systems.catalogue import study_systems
@@ -20,7 +21,12 @@ if TYPE_CHECKING:
 
 OPTIONS = (
     click.option(
-        "--system", "systems", multiple=True, metavar="NAME", help="A named system. Repeat for more."
+        "--system",
+        "systems",
+        multiple=True,
+        metavar="NAME",
+        help="A named system. Repeat for more.",
+        shell_complete=system_names,
     ),
     click.option("--all", "everything", is_flag=True, help="The 132 systems of the paper's study."),
     click.option("--data", type=click.Path(allow_dash=True), metavar="FILE", help="A table of your own."),
@@ -36,6 +42,7 @@ OPTIONS = (
         "methods",
         multiple=True,
         metavar="NAME",
+        shell_complete=method_names,
         help="Repeat.  [default: the paper's four, linear]",
     ),
     click.option(

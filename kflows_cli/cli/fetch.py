@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from kflows_cli.cli.completion import system_names
 from kflows_cli.cli.console import say, show_progress
 from kflows_cli.errors import KflowsError
 from kflows_cli.systems.catalogue import check_system, known_systems, study_systems
@@ -18,7 +19,12 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option(
-    "--system", "systems", multiple=True, metavar="NAME", help="A system to fetch. Repeat for more."
+    "--system",
+    "systems",
+    multiple=True,
+    metavar="NAME",
+    help="A system to fetch. Repeat for more.",
+    shell_complete=system_names,
 )
 @click.option("--all", "everything", is_flag=True, help="Fetch the 132 systems of the paper's study.")
 @click.option("--list", "listing", is_flag=True, help="Print the names of the systems, and fetch nothing.")

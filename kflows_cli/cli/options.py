@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from kflows_cli.cli.completion import method_names
+
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -75,7 +77,10 @@ def _names(_: click.Context, __: click.Parameter, value: str | None) -> Any:
 
 SETTINGS = (
     click.option(
-        "--method", metavar="NAME", help="auto (default), sparse-kf, regular-kf, trained-rbf, rbf or linear."
+        "--method",
+        metavar="NAME",
+        help="auto (default), sparse-kf, regular-kf, trained-rbf, rbf or linear.",
+        shell_complete=method_names,
     ),
     click.option("--lambda2", type=float, help="Sparse KF's penalty on the weights.  [default: 0.01]"),
     click.option(

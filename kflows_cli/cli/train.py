@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from kflows_cli.cli import options
+from kflows_cli.cli.completion import system_names
 from kflows_cli.cli.console import print_json, say, show_progress
 from kflows_cli.cli.table_options import table_options
 from kflows_cli.errors import DataError
@@ -17,7 +18,12 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--system", metavar="NAME", help="A named system, fetched if the cache lacks it.")
+@click.option(
+    "--system",
+    metavar="NAME",
+    help="A named system, fetched if the cache lacks it.",
+    shell_complete=system_names,
+)
 @options.data("A table to learn from, or - for standard input. Repeat for more recordings of one system.")
 @click.option("-o", "--output", type=options.FILE, help="The model file.  [default: named after the data]")
 @options.as_json

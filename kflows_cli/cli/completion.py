@@ -1,0 +1,16 @@
+"""Shell completion of the names that options take."""
+
+import click
+
+from kflows_cli.systems.catalogue import known_systems
+
+
+def system_names(context: click.Context, option: click.Parameter, typed: str) -> list[str]:
+    return [name for name in known_systems() if name.startswith(typed)]
+
+
+def method_names(context: click.Context, option: click.Parameter, typed: str) -> list[str]:
+    import kflows_cli.methods.fitting  # noqa: F401 (it registers the methods)
+    from kflows_cli.methods.method import METHODS
+
+    return [name for name in METHODS if name.startswith(typed)]
