@@ -45,14 +45,15 @@ class Forecaster(Estimator):
         """Add rows, keeping the kernel and the scaling. They follow the last row unless `separate`."""
         from kflows_cli.updating import updated
 
-        self._model = updated(self.model_, self.read(data, like=self.model_.series), separate, self._cache)
+        new = self.read(data, like=self.model_.series)
+        self._model = updated(self.model_, new, separate, self._cache, self._tell)
         return self
 
     def prepare_updates(self) -> Self:
         """Do now the one slow step of `update`, which otherwise falls to its first call."""
         from kflows_cli.updating import prepare_updates
 
-        prepare_updates(self.model_, self._cache)
+        prepare_updates(self.model_, self._cache, self._tell)
         return self
 
     def forecast(

@@ -82,11 +82,11 @@ def evaluation_figure(evaluation: Evaluation, bands: Bands | None = None) -> Fig
     panels = _column_panels(right, model, "step")
     for column, panel in enumerate(panels):
         panel.plot(truth[:, column], color=TRUTH, lw=2.2, label="truth")
+        if bands and len(run):
+            _shade(panel, np.arange(len(run)), edges[:, 0, column], edges[:, 1, column], bands)
         limits = panel.get_ylim()
         panel.plot(one_step[:, column], color=PREDICTED, lw=0.9, ls="--", label="one step ahead")
         panel.plot(run[:, column], color=FREE, lw=1, label="running free")
-        if bands and len(run):
-            _shade(panel, np.arange(len(run)), edges[:, 0, column], edges[:, 1, column], bands)
         panel.set_ylim(*_widened(limits))
     _legend(panels[0])
     return figure

@@ -1,5 +1,6 @@
 """Adding rows to a model, keeping its kernel and scaling (Part I, remark 3)."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -25,9 +26,10 @@ from kflows_cli.threads import given_threads
 MOST_ADDED_SHARE = 0.125
 FEWEST_WORTH_KEEPING = 1000
 LONGEST_GAP = 10_000
+Note = Callable[[str], None]
 
 
-def updated(model: Model, new: Series, separate: bool = False, cache: Path | None = None) -> Model:
+def updated(model: Model, new: Series, separate: bool, cache: Path | None, note: Note) -> Model:
     """A new model. `model` itself is never changed."""
     series = joined(model.series, new, separate)
     before, after = (model.embedding.complete_rows(each.values) for each in (model.series, series))
@@ -39,15 +41,15 @@ def updated(model: Model, new: Series, separate: bool = False, cache: Path | Non
     result = None
     if plain_parts(model):
         with suppress(SolveError), given_threads():  # A fresh solve may succeed where the update cannot.
-            result = _by_block_update(model, series, cache)
+            result = _by_block_update(model, series, cache, note)
     return replace(result or refit(model, series), provenance=provenance_of(series))
 
 
-def prepare_updates(model: Model, cache: Path | None = None) -> None:
+def prepare_updates(model: Model, cache: Path | None, note: Note) -> None:
     """Factorise now, so that even the first update is quick. Only plain kernel regressors have a factor."""
     with given_threads():
         for part in plain_parts(model):
-            _factor(part, part.centres[: model.findings.get("factorised_windows")], cache)
+            _factor(part, part.centres[: model.findings.get("factorised_windows")], cache, note)
 
 
 def joined(old: Series, new: Series, separate: bool) -> Series:
@@ -76,7 +78,7 @@ def _gap(old: Series, new: Series, separate: bool) -> Array:
     return np.full((skipped, len(old.columns)), np.nan)
 
 
-def _by_block_update(model: Model, series: Series, cache: Path | None) -> Model:
+def _by_block_update(model: Model, series: Series, cache: Path | None, note: Note) -> Model:
     windows, targets = training_pairs(model, series)
     known = model.findings.get("factorised_windows", model.findings["windows"])
     if len(windows) - known > MOST_ADDED_SHARE * known:
@@ -85,19 +87,23 @@ def _by_block_update(model: Model, series: Series, cache: Path | None) -> Model:
     for part, group in zip(plain_parts(model), column_groups(model.settings, targets.shape[1]), strict=True):
         old, new = np.split(windows, [known])
         own = targets[:, group]
-        weights = extended_weights(_factor(part, old, cache), part.kernel, Points(old), new, own, part.ridge)
+        weights = extended_weights(
+            _factor(part, old, cache, note), part.kernel, Points(old), new, own, part.ridge
+        )
         check_weights(part.kernel, Points(windows), own, part.ridge, weights)
         parts.append(replace(part, centres=windows, weights=padded(weights, group, targets.shape[1])))
     findings = model.findings | {"windows": len(windows), "factorised_windows": known}
     return replace(model, series=series, parts=tuple(parts), findings=findings)
 
 
-def _factor(part: KernelExpansion, windows: Array, cache: Path | None) -> Factor:
+def _factor(part: KernelExpansion, windows: Array, cache: Path | None, note: Note) -> Factor:
     """It is far larger than the model, so it lives in the cache and not in the model's file."""
     kept = Derived.of("factor", (part.kernel, part.ridge, windows), cache)
     if arrays := kept.read():
         return Factor(**arrays)
     factor = Factor.of(part.kernel, Points(windows), part.ridge)
-    if len(windows) >= FEWEST_WORTH_KEEPING:
-        kept.write(vars(factor))
+    if len(windows) >= FEWEST_WORTH_KEEPING and kept.write(vars(factor)):
+        note(
+            f"Kept a factor of {factor.entries.nbytes / 1e6:.0f} MB in {kept.path.parent}, for quick updates."
+        )
     return factor

@@ -8,9 +8,8 @@ from kflows_cli.errors import DataError, SettingsError
 from kflows_cli.uncertainty import calibration
 from tests.series import henon, lorenz, named
 
-RNG = np.random.default_rng(0)
 HENON = henon(3600)
-NOISY = HENON + RNG.normal(0, 0.01, HENON.shape) * HENON.std(axis=0)
+NOISY = HENON + np.random.default_rng(0).normal(0, 0.01, HENON.shape) * HENON.std(axis=0)
 
 
 def widths(rows):
@@ -19,7 +18,7 @@ def widths(rows):
 
 def test_bands_of_an_autoregression_are_the_known_ones(tmp_path):
     rows = [0.0]
-    for shock in RNG.normal(size=12_000):
+    for shock in np.random.default_rng(1).normal(size=12_000):
         rows.append(0.9 * rows[-1] + shock)
     forecaster = Forecaster("linear", delay=1, cache=tmp_path).fit(np.array(rows))
     deviations = np.sqrt((1 - 0.81 ** np.arange(1, 61)) / (1 - 0.81))
@@ -54,6 +53,14 @@ def test_a_band_widens_holds_its_forecast_and_ends_as_the_attractors_own(tmp_pat
     assert (np.diff(widths(forecast)[[0, 3, 15, 6999]]) > 0).all()
     own = np.quantile(rows, [0.1, 0.9], axis=0)
     assert np.median([lower[6000:], upper[6000:]], axis=1) == pytest.approx(own)
+
+
+def test_a_series_that_drifts_is_calibrated_on_its_later_rows(tmp_path):
+    steps, noise = np.arange(4000), np.random.default_rng(2).normal(size=4000)
+    rows = np.sin(0.3 * steps) + noise * np.where(steps < 700, 0.1, 0.02)
+    forecaster = Forecaster("linear", cache=tmp_path).fit(rows[:2000])
+    _, lower, upper = forecaster.predict(rows, interval=0.9)[2000:].T
+    assert np.mean((lower <= rows[2000:]) & (rows[2000:] <= upper)) == pytest.approx(0.9, abs=0.03)
 
 
 def test_frames_name_the_edges_and_a_constant_column_has_no_width(tmp_path):

@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("measurement", choices=MEASUREMENTS)
     parser.add_argument("--method", nargs="+", default=["auto", "sparse-kf"])
     parser.add_argument("--samples", type=int, default=7200, help="training rows, at most 7,200")
-    parser.add_argument("--file", nargs="+", type=Path, default=[], help="more measured series, for `bands`")
+    parser.add_argument("--file", nargs="+", type=Path, default=[], help="measured series, for `bands`")
     given = parser.parse_args()
     for number, row in enumerate(MEASUREMENTS[given.measurement](given.method, given.file, given.samples)):
         print(f"| {' | '.join(row)} |", flush=True)

@@ -14,21 +14,25 @@ NOISE = 0.01
 
 
 def cases(files: Sequence[Path], samples: int) -> Iterator[tuple[str, Array, Array]]:
-    """Each name, with its training rows and the rows that follow."""
-    from reservoirpy.datasets import santafe_laser
+    """Each name, with its training rows and the rows that follow. `files` replace the usual series."""
+    if files:
+        measured = {file.stem: np.loadtxt(file, delimiter=",", ndmin=2) for file in files}
+    else:
+        from reservoirpy.datasets import santafe_laser
 
+        measured = {"laser": np.array(santafe_laser(), dtype=float)}
+        yield from _simulated(samples)
+    for name, rows in measured.items():
+        yield name, *np.split(rows, [min(samples, 2 * len(rows) // 3)])
+
+
+def _simulated(samples: int) -> Iterator[tuple[str, Array, Array]]:
     for name in ("Henon", "Lorenz", "Rossler"):
         trajectory = fetch_system(name)
         rows = np.vstack([trajectory.training.values, trajectory.continuation.values])
         yield name, rows[:samples], rows[samples:]
         noisy = rows + np.random.default_rng(0).normal(0, NOISE * rows.std(axis=0), rows.shape)
         yield f"{name}, noisy", noisy[:samples], noisy[samples:]
-    measured = {"laser": santafe_laser()} | {
-        file.stem: np.loadtxt(file, delimiter=",", ndmin=2) for file in files
-    }
-    for name, rows in measured.items():
-        cut = min(samples, len(rows) // 2)
-        yield name, np.array(rows[:cut], dtype=float), np.array(rows[cut:], dtype=float)
 
 
 def measure(methods: Sequence[str], files: Sequence[Path], samples: int) -> Iterator[Sequence[str]]:

@@ -22,9 +22,7 @@ def eckmann(column: Array, dimension: int) -> Array:
     size = max(2, dimension)
     with warnings.catch_warnings(action="ignore"):
         measures = runpy.run_path(str(Path(package.origin).with_name("measures.py")))
-        return np.asarray(measures["lyap_e"](column, emb_dim=size, matrix_dim=size, min_nb=4 * size))[
-            :dimension
-        ]
+        return np.asarray(measures["lyap_e"](column, emb_dim=size, matrix_dim=size, min_nb=4 * size))
 
 
 def measure(methods: Sequence[str], files: Sequence[Path], samples: int) -> Iterator[Sequence[str]]:

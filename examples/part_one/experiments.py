@@ -1,7 +1,7 @@
 """The paper's series, and each row of its tables with the errors that it prints."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -73,7 +73,7 @@ def _tables() -> dict[str, Table]:
     on_x = henon_from_x(0.9, -0.9, 50), lambda: [henon_from_x(-0.83, 0.57, TEST_ROWS)], ("x", "y")
     on_lorenz = lorenz((0, 1, 1.05), 10_000), lambda: [lorenz((0.5, 1.5, 2.5), 50_000)], ("x", "y", "z")
     apart = {"per_column": True}
-    return {
+    tables = {
         "bernoulli": Table(
             "Bernoulli map, eq. 10",
             "bernoulli",
@@ -84,14 +84,6 @@ def _tables() -> dict[str, Table]:
             "Bernoulli map, eq. 11",
             "bernoulli-five-terms",
             *on_bernoulli,
-            (Row("rho", 500, (0.016, 0.014)), Row(None, 0, (0.182, 0.118))),
-        ),
-        "bernoulli-11-floats": Table(
-            "Bernoulli map, eq. 11, tested on float64 orbits, which are 0 after 55 steps",
-            "bernoulli-five-terms",
-            on_bernoulli[0],
-            lambda: [maps.orbit(maps.bernoulli, (start,), TEST_ROWS) for start in (float(pi) / 10, 0.1)],
-            on_bernoulli[2],
             (Row("rho", 500, (0.016, 0.014)), Row(None, 0, (0.182, 0.118))),
         ),
         "logistic": Table(
@@ -152,6 +144,16 @@ def _tables() -> dict[str, Table]:
             interpolated=100,
         ),
     }
+    # The paper does not say that it iterated exactly, and float64 reaches 0 within 55 steps.
+    for key in ("bernoulli", "bernoulli-11"):
+        tables[f"{key}-floats"] = replace(
+            tables[key],
+            title=f"{tables[key].title}, tested on orbits iterated in float64",
+            tests=lambda: [
+                maps.orbit(maps.bernoulli, (start,), TEST_ROWS) for start in (float(pi) / 10, 0.1)
+            ],
+        )
+    return tables
 
 
 TABLES = _tables()

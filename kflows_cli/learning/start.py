@@ -44,18 +44,22 @@ def random_kernel(names: Sequence[str], extent: Extent, rng: np.random.Generator
 
 
 def each_term_first(kernel: Kernel, extent: Extent) -> list[Kernel]:
-    """A start for each term that has parameters, in which the others are faint.
+    """Starts for each term: alone, and with the others faint.
 
-    A definite term gets a second one, far wider than the data, where a smooth kernel acts as a polynomial.
+    A definite term also starts far wider than the data, where a smooth kernel acts as a polynomial.
     """
     wide = Extent(WIDENING * extent.distance, WIDENING * extent.norm)
     starts = []
-    for first in filter(kernel.theta.get, kernel.active):
-        alpha = {name: 1.0 if name == first else FAINT_SHARE for name in kernel.alpha}
-        starts.append(Kernel(alpha, kernel.theta))
-        if TERMS[first].definite:
-            theta = {key: entry.start_for(wide) for key, entry in TERMS[first].parameters.items()}
-            starts.append(Kernel(alpha, kernel.theta | {first: theta}))
+    for first in kernel.active:
+        thetas = [kernel.theta]
+        if TERMS[first].definite and kernel.theta[first]:
+            widened = {key: entry.start_for(wide) for key, entry in TERMS[first].parameters.items()}
+            thetas.append(kernel.theta | {first: widened})
+        if kernel.theta[first]:
+            faint = {name: 1.0 if name == first else FAINT_SHARE for name in kernel.alpha}
+            starts += [Kernel(faint, theta) for theta in thetas]
+        if len(kernel.active) > 1:
+            starts.append(Kernel({name: float(name == first) for name in kernel.alpha}, thetas[-1]))
     return starts
 
 

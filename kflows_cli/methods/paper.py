@@ -126,5 +126,8 @@ def _first_that_solves(
 
 
 def _mean_of(losses: list[Array]) -> Array:
-    """Over the columns' own runs, for as long as they all lasted."""
-    return np.asarray(np.mean([own[: min(map(len, losses))] for own in losses], axis=0))
+    """Over the columns' own runs, for as long as they all lasted, leaving out rejected steps."""
+    if len(losses) == 1:
+        return losses[0]
+    steps = np.ma.masked_invalid([own[: min(map(len, losses))] for own in losses])
+    return np.asarray(steps.mean(axis=0).filled(np.nan))

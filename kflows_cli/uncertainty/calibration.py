@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kflows_cli.arrays import Array
 from kflows_cli.errors import DataError
 from kflows_cli.evaluation import Evaluation
 from kflows_cli.progress import Progress, silent
@@ -17,6 +18,8 @@ FEWEST_WINDOWS = 30
 FOLDS, FOLDS_IF_SHORT, SHORT = 6, 12, 2500
 # Held-out errors below this many standard deviations are rounding.
 EXACT = 1e-13
+# A series drifts if the later half's share of errors among the worst tenth is this far from a tenth.
+DRIFT, FEWEST_TO_SHOW_DRIFT = 0.04, 200
 
 
 def calibration(model: Model, cache: Path | None, note: Callable[[str], None], progress: Progress) -> Trials:
@@ -56,4 +59,18 @@ def cross_fitted(model: Model, progress: Progress = silent) -> Trials:
             # Nothing was overfitted, but each fit rounds in its own way, which only its own runs show.
             return run_trials(Evaluation(model, series, rows), np.arange(len(rows)))
         trials.append(run_trials(Evaluation(fitted, series, rows), block, share=1 / len(blocks)))
-    return Trials.joined(trials)
+    whole, later = Trials.joined(trials), Trials.joined(trials[len(trials) // 2 :])
+    return later if _drifted(whole, later, model) else whole
+
+
+def _drifted(whole: Trials, later: Trials, model: Model) -> bool:
+    """Whether the later rows' one-step errors are unlike the rest. If so, they are the better guide."""
+
+    def errors(trials: Trials) -> Array:
+        sizes = (np.abs(trials.forecasts[0] - trials.truths[0]) / model.score_units).mean(axis=1)
+        return sizes.compress(np.isfinite(sizes))
+
+    recent = errors(later)
+    if len(recent) < FEWEST_TO_SHOW_DRIFT:
+        return False
+    return bool(abs(np.mean(recent > np.quantile(errors(whole), 0.9)) - 0.1) > DRIFT)
