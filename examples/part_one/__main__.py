@@ -20,6 +20,7 @@ QUICK_ITERATIONS, QUICK_ROWS, FIGURE_ROWS = 8, 600, 10_000
 def report(folder: Path, seeds: int, most_iterations: int, most_rows: int) -> Iterator[str]:
     yield "# Part I, section 3\n"
     yield f"One-step RMSE in raw units. Ours is the median of {seeds} seed(s).\n"
+    yield "docs/part-one.md explains the rows in bold, and where MMD and the Lyapunov loss do not help.\n"
     models: dict[str | None, dict[str, Model]] = {loss: {} for loss in LABELS}
     for key, table in TABLES.items():
         tests = [orbit[:most_rows] for orbit in table.tests()]

@@ -68,7 +68,7 @@ def _drifted(whole: Trials, later: Trials, model: Model) -> bool:
 
     def errors(trials: Trials) -> Array:
         sizes = (np.abs(trials.forecasts[0] - trials.truths[0]) / model.score_units).mean(axis=1)
-        return sizes.compress(np.isfinite(sizes))
+        return np.asarray(sizes[np.isfinite(sizes)])
 
     recent = errors(later)
     if len(recent) < FEWEST_TO_SHOW_DRIFT:
