@@ -1,21 +1,40 @@
 """`auto` as a forecaster of the benchmark. It is given the training rows and nothing else."""
 
+import time
 from collections.abc import Iterator
 from itertools import chain, islice, repeat
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from benchmarks.horizon.scoring import Run
+from benchmarks.horizon.cases import Case
+from benchmarks.horizon.scoring import Run, score
 from kflows_cli import Forecaster
 from kflows_cli.arrays import Array
 from kflows_cli.regression.model import Model
 from kflows_cli.regression.rollout import free_run
 from kflows_cli.series import Series
 
+LONG_RUN = 20_000
+NEAR, SHARE_NEAR = 0.25, 0.95
 
-def auto(training: Array) -> Run:
-    series = Series(training, tuple(f"x{column + 1}" for column in range(training.shape[1])))
-    return run_of(Forecaster("auto").fit(series).model_)
+
+def try_auto(case: Case) -> dict[str, float]:
+    """Its score and what it expected, its speeds, and for a clean system whether a long run holds."""
+    names = tuple(f"x{column + 1}" for column in range(case.seen.shape[1]))
+    began = time.process_time()
+    model = Forecaster("auto").fit(Series(case.training, names)).model_
+    measured = {
+        "train-seconds": time.process_time() - began,
+        "expected": model.findings["expected_valid_steps"],
+    }
+    if case.group == "clean":
+        began = time.process_time()
+        history = model.histories(case.training, np.array([case.training_rows]))
+        run = np.array([rows[0] for rows in islice(free_run(model, history), LONG_RUN)])
+        measured["steps-a-second"] = len(run) / (time.process_time() - began)
+        measured["on-attractor"] = float(len(run) == LONG_RUN and on_attractor(run, case))
+    return measured | {"auto": score(case, run_of(model))}
 
 
 def run_of(model: Model) -> Run:
@@ -25,3 +44,21 @@ def run_of(model: Model) -> Run:
         return islice(chain(free_run(model, pasts), repeat(blown_up)), steps)
 
     return run
+
+
+def on_attractor(run: Array, case: Case) -> bool:
+    """It never goes a whole range beyond the truth, and its second half stays near it and keeps moving.
+
+    Near is 0.25 deviations, or twice the true continuation's distance from the training rows if that is more.
+    """
+    truth, run = case.truth / case.scale, run / case.scale
+    training, continuation = np.split(truth, [case.training_rows])
+
+    def distance(rows: Array, to: Array) -> float:
+        return float(np.quantile(KDTree(to).query(rows[::5])[0], SHARE_NEAR) / np.sqrt(rows.shape[1]))
+
+    late, span = run[len(run) // 2 :], np.ptp(truth, axis=0)
+    bounded = np.all((run >= truth.min(axis=0) - span) & (run <= truth.max(axis=0) + span))
+    near = distance(late, truth) <= max(NEAR, 2 * distance(continuation, training))
+    moving = late.std(axis=0).mean() >= 0.5 * continuation.std(axis=0).mean() - 1e-3
+    return bool(bounded and near and moving)

@@ -4,12 +4,15 @@ import csv
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.horizon.rivals import RIVALS
+
 FOLDER = Path(__file__).parents[1] / "results"
 
 
 class Result(NamedTuple):
     group: str
     name: str
+    # A forecaster, or one of the other things that `ours.try_auto` measures.
     forecaster: str
     # Valid steps, or RMSE in the group `measured`.
     score: float
@@ -20,7 +23,7 @@ class Result(NamedTuple):
 
 def append(result: Result, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    name = "horizon-auto.csv" if result.forecaster == "auto" else "horizon-rivals.csv"
+    name = "horizon-rivals.csv" if result.forecaster in RIVALS else "horizon-auto.csv"
     with (folder / name).open("a", newline="", encoding="utf-8") as file:
         table = csv.writer(file, lineterminator="\n")
         if file.tell() == 0:

@@ -2,15 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.horizon import results
-from benchmarks.horizon.cases import DEVELOPMENT, GROUPS, Case, load_case
+from benchmarks.horizon.cases import DEVELOPMENT, GROUPS, load_case
+from benchmarks.horizon.ours import try_auto
 from benchmarks.horizon.rivals import RIVALS
-from benchmarks.horizon.scoring import Forecaster, score
+from benchmarks.horizon.scoring import score
 from kflows_cli.cli.console import say
 from kflows_cli.pool import run_in_pool
 from kflows_cli.systems.catalogue import study_systems
@@ -57,23 +56,27 @@ def run_tasks(tasks: Sequence[Task], jobs: int, folder: Path) -> int:
                 failures += 1
                 verdict = f"failed: {outcome!r}"
             else:
-                results.append(outcome, folder)
-                verdict = f"{outcome.score:.4g} in {outcome.seconds:.1f} s"
+                for result in outcome:
+                    results.append(result, folder)
+                verdict = f"{result.score:.4g} in {result.seconds:.1f} s"
             say(f"{done}/{len(tasks)} {' '.join(task.key)}: {verdict}")
     return failures
 
 
-def run_task(task: Task) -> results.Result:
+def run_task(task: Task) -> list[results.Result]:
+    """The forecaster's own result comes last, since it marks the task as done."""
     case = load_case(task.group, task.source)
-    fit = _forecaster(task.forecaster, case)
     began = time.process_time()
-    value = score(case, fit(case.training))
-    return results.Result(*task.key, value, round(time.process_time() - began, 2), case.lyapunov_per_step)
-
-
-def _forecaster(name: str, case: Case) -> Forecaster:
-    if name == "auto":
-        auto: Forecaster = import_module("benchmarks.horizon.ours").auto
-        return auto
-    # A careful user tunes for the score that they will be judged by.
-    return partial(RIVALS[name], rmse_steps=case.cap if case.group == "measured" else None)
+    if task.forecaster == "auto":
+        measured = try_auto(case)
+    else:
+        # A careful user tunes for the score that they will be judged by.
+        run = RIVALS[task.forecaster](
+            case.training, rmse_steps=case.cap if case.group == "measured" else None
+        )
+        measured = {task.forecaster: score(case, run)}
+    seconds = round(time.process_time() - began, 2)
+    return [
+        results.Result(*task.key[:2], name, value, seconds, case.lyapunov_per_step)
+        for name, value in measured.items()
+    ]

@@ -59,6 +59,7 @@ def summarise(results: Sequence[Result]) -> str:
             ),
             _targets(entered),
         ),
+        _table("auto on the clean systems", ("Measure", "Result"), _habits(entered)),
         _table("Worst cases", ("Group", "Name", "auto", "Best rival", "Ratio"), _worst(entered)),
         _table(
             "Measured series: RMSE in deviations",
@@ -111,6 +112,23 @@ def _target_row(label: str, target: str, contests: list[Contest]) -> list[str]:
         str(sum(ratio < 0.5 for ratio in ratios)),
         _lyapunov_times(contests, [contest.scores["auto"] for contest in contests]),
         _lyapunov_times(contests, [contest.best_rival for contest in contests]),
+    ]
+
+
+def _habits(contests: list[Contest]) -> Iterator[list[str]]:
+    if not (clean := [one for one in contests if one.group == "clean"]):
+        return
+    strays = [one.name for one in clean if not one.scores["on-attractor"]]
+    yield ["20,000 steps stay on the attractor", f"{len(clean) - len(strays)} of {len(clean)}"]
+    yield ["Those that do not", ", ".join(strays)]
+    for label, key in (("Seconds to train", "train-seconds"), ("Forecast steps a second", "steps-a-second")):
+        values = sorted(one.scores[key] for one in clean)
+        yield [label, f"median {median(values):,.0f}, from {values[0]:,.1f} to {values[-1]:,.0f}"]
+    below_cap = [one.scores for one in clean if one.scores["auto"] < NEAR_THE_CAP]
+    close = sum(0.5 <= scores["expected"] / max(scores["auto"], 1) <= 2 for scores in below_cap)
+    yield [
+        "Its expected steps are within a factor of 2",
+        f"{close} of the {len(below_cap)} that last under 4,000",
     ]
 
 

@@ -22,6 +22,8 @@ class Design:
     strength: float = 0.0
     # With a filter, the fit allows for noise in the windows as well as in the targets.
     filter: Filter | None = None
+    # After such a fit: minus the log-likelihood of each number, with Akaike's charge for the weights.
+    surprise: float = 0.0
 
     @property
     def flow(self) -> FlowExpansion | None:

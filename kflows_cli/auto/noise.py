@@ -63,7 +63,10 @@ def fit_noisy(design: Design, examples: Examples, rows: Indices) -> Design:
             break
         best = estimate
     return replace(
-        design, parts=design.weighted(best.weights), filter=replace(design.filter, trust=best.trust)
+        design,
+        parts=design.weighted(best.weights),
+        filter=replace(design.filter, trust=best.trust),
+        surprise=best.surprise + design.size / len(rows),
     )
 
 

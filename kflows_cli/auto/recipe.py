@@ -37,7 +37,7 @@ def auto(series: Series, settings: Settings, rows: Indices | None, progress: Pro
         examples = replace(Examples.of(embedding, series.values), among=rows)
         scale = time_scale(examples)
         examples = examples if settings.delay else examples.with_delay(longest_delay(examples, scale))
-        contest = Contest(examples, make_folds(examples.rows, steps=int(np.clip(20 * scale, 80, 240))))
+        contest = Contest(examples, make_folds(examples.rows, steps=int(min(25 * scale, 240))))
         search = Search(contest, scale, [series.columns[column] for column in embedding.observed])
         winner, seen = _steadiest(search.run(progress), series, evenly(contest.folds[0].starts, LONG_RUNS))
 
@@ -74,7 +74,7 @@ def _steadiest(ranking: list[Entry], series: Series, starts: Indices) -> tuple[E
     """The first entry, unless its long runs stray and another is nearly as good without that."""
     tried: list[tuple[float, Entry, Outlook]] = []
     for entry in ranking[:FINALISTS]:
-        if any(loss <= entry.loss for loss, _, _ in tried):
+        if any(loss <= entry.loss or not seen.strayed for loss, _, seen in tried):
             break
         parts = averaged(entry.designs, entry.examples)
         seen = outlook(

@@ -35,6 +35,7 @@ class Search:
         self.menu = Menu(self.examples, contest.folds[0].rows)
         self.rows = len(self.menu.rows)
         self.states = [views.newest_row(self.examples, self.menu.windows)]
+        self.noise = noise_level(self.examples)
         self.plain: list[Entry] = []
         self.kernels: dict[Entry, Radial] = {}
 
@@ -53,10 +54,10 @@ class Search:
         for done, (name, stage) in enumerate(stages.items()):
             progress(name, done, len(stages) + 1)
             stage()
-            if self.contest.best.loss < EXACT or not self.states[0].variables:
+            if self.contest.best.loss < EXACT or self._explained() or not self.states[0].variables:
                 break
         progress("Fitting all the rows", len(stages), len(stages) + 1)
-        ranked = self.contest.ranked
+        ranked = self._explained() or self.contest.ranked
         # A plainer model stands unless another is clearly better, so that luck is not taken for skill.
         unbeaten = [
             entry
@@ -111,28 +112,26 @@ class Search:
 
     def denoise(self) -> None:
         columns = len(self.examples.embedding.scale)
-        if not (
-            self.examples.is_autonomous and 2 <= columns <= 6 and 1e-7 < noise_level(self.examples) < 0.3
-        ):
+        if not (self.examples.is_autonomous and 2 <= columns <= 6 and 1e-7 < self.noise < 0.3):
             return
         start = Filter(TRUSTS[-1], memory=min(300, 15 * self.scale))
-        state = next(kernel.view for kernel in self._best_kernels() if kernel.view.is_state)
-        round_kernel = self.menu.round_kernel(state, sharpness=0.8)
 
-        def enter(design: Design) -> Entry:
-            return self.contest.enter(replace(design, filter=start), [1e-3])
+        def enter(design: Design) -> Design:
+            return self.contest.enter(replace(design, filter=start), [1e-3]).designs[0]
 
-        enter(Design(state.name, (self.menu.polynomial(state, 40),)))
-        small = enter(self.menu.expansion(round_kernel, min(240 // columns, self.rows // 8)))
-        if small.designs[0].filter != start:  # It was not trusted fully, so there is more to learn.
-            enter(
-                self.menu.expansion(
-                    self.menu.learned_kernel(round_kernel), min(700 // columns, self.rows // 8), 1.3
-                )
-            )
+        state = self.states[0] if len(self.states) == 1 else self.states[1]
+        round_kernel = self.menu.round_kernel(state, "gaussian", sharpness=1.2)
+        small = replace(round_kernel, trend=self.menu.polynomial(state, monomial_count(state.variables, 2)))
+        for degree in (3, 4):
+            if (terms := monomial_count(state.variables, degree)) <= min(90, self.rows // 8):
+                enter(Design(state.name, (self.menu.polynomial(state, terms),)))
+        enter(self.menu.expansion(small, min(240 // columns, self.rows // 8)))
+        if not self._explained():
+            learned = self.menu.learned_kernel(self.menu.round_kernel(state, sharpness=0.8))
+            enter(self.menu.expansion(learned, min(700 // columns, self.rows // 8), 1.3))
 
     def learn(self) -> None:
-        if self.rows < 40 or self._is_denoised():
+        if self.rows < 40:
             return
         first, *others = (kernel.view for kernel in self._best_kernels())
         # A round kernel can misjudge a view, so the best of the other kind gets its chance too.
@@ -154,7 +153,7 @@ class Search:
 
     def enlarge(self) -> None:
         (entry, kernel), *others = sorted(self.kernels.items(), key=lambda pair: pair[0].loss)
-        if entry.loss > self.contest.best.loss + 6 or self._is_denoised():
+        if entry.loss > self.contest.best.loss + 6:
             return
         count = MANY_CENTRES if len(self.contest.folds) == 1 else FEW_CENTRES
         large = {self._enter_kernel(kernel, count, 1.5, focused=True, near=entry): kernel}
@@ -176,10 +175,19 @@ class Search:
         for count in range(1, min(2, len(close)) + 1):
             self.contest.enter_mean([first, *close[:count]])
 
-    def _is_denoised(self) -> bool:
-        """The winner is trusted fully, so it explains everything but the noise."""
-        start = self.contest.best.designs[0].filter
-        return bool(start and start.trust == TRUSTS[-1])
+    def _explained(self) -> list[Entry]:
+        """The entries that leave nothing but the noise, likeliest first.
+
+        Runs scored against noisy rows cannot tell such models apart, and their likelihoods can.
+        """
+        trusted = [
+            entry
+            for entry in self.contest.entries
+            if (start := entry.designs[0].filter)
+            and start.trust == TRUSTS[-1]
+            and not self.contest.best.beats(entry, 3)
+        ]
+        return sorted(trusted, key=lambda entry: entry.designs[0].surprise)
 
     def _best_kernels(self) -> list[Radial]:
         return [self.kernels[entry] for entry in self.contest.ranked if entry in self.kernels]
@@ -226,7 +234,7 @@ class Search:
                 self.menu.round_kernel(self.states[-1], sharpness=0.6), min(150, self.rows // 8)
             )
             missed = np.median(np.abs(residuals(design, self.examples, rows, 1e-6)), axis=0)
-            missed = np.where(missed > 0.35 * usual, missed, 0)[
+            missed = np.where(missed > np.maximum(0.35 * usual, 2.5 * self.noise), missed, 0)[
                 np.searchsorted(embedding.targets, embedding.observed[places])
             ]
             if not missed.any():

@@ -45,9 +45,8 @@ def cross_matrix(kernel: Kernel, windows: Array, points: Points) -> Array:
 
 def kernel_product(kernel: Kernel, windows: Array, points: Points, weights: Array) -> Array:
     """K(windows, X) @ weights, without ever holding the matrix."""
-    if (
-        len(windows) == 1 or len(windows) * len(points) <= TILE_ENTRIES
-    ):  # A step of a forecast, where overhead is most of the cost.
+    # A step of a forecast, where overhead is most of the cost.
+    if len(windows) == 1 or len(windows) * len(points) <= TILE_ENTRIES:
         return np.asarray(kernel(Tile(np, windows, points.left(windows), points, slice(None))) @ weights)
     product = np.zeros((len(windows), weights.shape[1]))
 
