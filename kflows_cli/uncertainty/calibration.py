@@ -14,8 +14,8 @@ from kflows_cli.storage.derived import Derived
 from kflows_cli.uncertainty.trials import Trials, run_trials
 
 FEWEST_WINDOWS = 30
-# More folds leave each fit more like the model itself, and a short series can afford them.
-FOLDS, FOLDS_IF_SHORT, SHORT = 6, 12, 2500
+# With fewer, each fit is so much worse than the model itself that the bands come out too wide.
+FOLDS = 10
 # Held-out errors below this many standard deviations are rounding.
 EXACT = 1e-13
 # A series drifts if the later half's share of errors among the worst tenth is this far from a tenth.
@@ -50,7 +50,7 @@ def cross_fitted(model: Model, progress: Progress = silent) -> Trials:
             f"Bands are calibrated on at least {FEWEST_WINDOWS} windows, and this model has {len(rows)}. "
             "Train on more rows."
         )
-    blocks = np.array_split(np.arange(len(rows)), FOLDS_IF_SHORT if len(rows) < SHORT else FOLDS)
+    blocks = np.array_split(np.arange(len(rows)), FOLDS)
     trials = []
     for done, block in enumerate(blocks):
         progress("Calibrating the bands", done, len(blocks))
