@@ -8,10 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from kflows_cli.arrays import Array
-from kflows_cli.errors import SettingsError
+from kflows_cli.checks import check_fit, spikes
+from kflows_cli.errors import DataError
 from kflows_cli.estimator import Data, Estimator, Rows, row_for_row
 from kflows_cli.evaluation import Evaluation
-from kflows_cli.forecasting import BlowUpError, Forecast
+from kflows_cli.forecasting import BlowUpError, Forecast, check_start
 from kflows_cli.frames import as_frame, is_frame
 from kflows_cli.progress import Progress, silent
 from kflows_cli.regression.model import Model
@@ -35,9 +36,15 @@ class Forecaster(Estimator):
         from kflows_cli.methods.fitting import fit_model, resolved
 
         settings = resolved(self.settings)
-        model = fit_model(self.read(data), settings, progress=progress)
-        if not all(kernel.active for kernel in model.kernels):
-            raise SettingsError(f"λ₂ = {settings.lambda2:g} dropped every term. Try a smaller --lambda2.")
+        series = self.read(data)
+        for spike in spikes(series):
+            self._tell(f"Warning: {spike}")
+        model = fit_model(series, settings, progress=progress)
+        check_fit(model)
+        try:
+            check_start(model, series)
+        except DataError as error:
+            self._tell(f"Warning: {error}")
         self._model = model
         return self
 

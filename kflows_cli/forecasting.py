@@ -15,17 +15,20 @@ from kflows_cli.uncertainty.bands import Bands, banded_columns
 
 
 class BlowUpError(KflowsError):
-    """The forecast left the data far behind at `step`, counting from 1. The rows before it are sound."""
+    """The forecast left the data far behind at `step`, counting from 1."""
 
-    def __init__(self, step: int) -> None:
-        super().__init__(step)
-        self.step = step
+    def __init__(self, step: int, method: str | None = None) -> None:
+        super().__init__(step, method)
+        self.step, self.method = step, method
         self.rows: object = None  # Set by callers that collect the rows instead of streaming them.
 
     def __str__(self) -> str:
+        other = (
+            "on more rows" if self.method == "auto" else "with --method auto, which is built for long runs"
+        )
         return (
             f"The forecast blew up at step {self.step}; the {self.step - 1} rows before it are kept. "
-            "Ask for fewer steps, or train with --method auto, which is built for long runs."
+            f"Ask for fewer steps, or train {other}."
         )
 
 
@@ -46,7 +49,7 @@ class Forecast:
         if steps < 1:
             raise SettingsError(f"A forecast needs at least 1 step, not {steps}.")
         start = model.series if start is None else start
-        _check_start(model, start)
+        check_start(model, start)
         return cls(model, start, steps, _future_inputs(model, start, steps, future))
 
     @property
@@ -63,7 +66,7 @@ class Forecast:
             done += 1
             yield self.bands.beside(rows[0], done) if self.bands else rows[0]
         if done < self.steps:
-            raise BlowUpError(done + 1)
+            raise BlowUpError(done + 1, self.model.settings.method)
 
     def labels(self) -> Iterator[str]:
         """The time of each row, if the series has a time column."""
@@ -79,7 +82,7 @@ def _input_names(model: Model) -> list[str]:
     return [model.series.columns[index] for index in model.embedding.inputs]
 
 
-def _check_start(model: Model, start: Series) -> None:
+def check_start(model: Model, start: Series) -> None:
     delay = model.embedding.delay
     last_rows = start.values[-delay:, model.embedding.observed]
     if len(last_rows) < delay:
@@ -89,7 +92,7 @@ def _check_start(model: Model, start: Series) -> None:
     if (gaps := np.flatnonzero(np.isnan(last_rows).any(axis=1))).size:
         raise DataError(
             f"The last {delay} rows cannot start a forecast: row {delay - gaps[-1]} from the end has a gap. "
-            f"Give --from a file that ends with {delay} complete rows."
+            f"Fill it in, or give --from a file that ends with {delay} complete rows."
         )
 
 

@@ -1,6 +1,7 @@
 """`auto` on series whose future is known."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -140,7 +141,7 @@ def test_a_given_delay_is_kept_and_unobserved_columns_are_recovered():
 def test_train_uses_auto_and_says_what_it_chose(kflows, tmp_path):
     write_csv(tmp_path / "map.csv", henon(300))
     summary = kflows("train", "--data", "map.csv").stdout
-    assert all(words in summary for words in ("Method auto", "polynomial of degree", "Expect about"))
+    assert all(words in summary for words in ("Method auto", "polynomial of degree", "valid"))
     facts = json.loads(kflows("train", "--data", "map.csv", "--json").stdout)
     assert (facts["model"], facts["alpha"]["polynomial"]) == ("map.h5", 1)
     assert facts["expected_valid_steps"] > 30
@@ -188,3 +189,25 @@ def test_a_run_whose_truth_ends_is_neither_a_success_nor_a_failure():
     valid = np.array([[1, 1, 1], [0, 1, 1], [0, 0, 1], [0, 0, 0]], dtype=bool)
     known = np.array([[1, 1, 1], [1, 1, 1], [1, 0, 1], [1, 0, 1]], dtype=bool)
     assert _survival(valid, known) == pytest.approx([1, 2 / 3, 2 / 3, 0])
+
+
+@pytest.mark.parametrize("seed", [10, 11, 16])
+def test_a_random_walk_stays_where_it_is(seed):
+    walk = np.cumsum(np.random.default_rng(seed).normal(size=120))
+    np.testing.assert_allclose(Forecaster().fit(walk).forecast(50), walk[-1], atol=1e-6)
+
+
+def test_an_anchored_kernel_leads_back_from_far_away(partial):
+    model = partial.model_
+    anchored = [record | {"anchored": True} for record in model.findings["designs"]]
+    model = refit(replace(model, findings={"designs": anchored}), model.series)
+    far = np.random.default_rng(0).normal(0, 1000, (20, model.embedding.width))
+    assert np.abs(model.step(far)).mean() < 500
+    assert Evaluation.of(model, named(LORENZ[900:, :1])).valid_steps() > 30
+
+
+def test_a_gap_near_the_end_is_named_and_does_not_shorten_the_window():
+    signal, notes = np.sin(0.3 * STEPS) + 0.5 * np.cos(0.71 * STEPS), []
+    forecaster = Forecaster(note=notes.append).fit(np.where(STEPS == 398, np.nan, signal)[:400])
+    assert "cannot start a forecast" in notes[-1]
+    np.testing.assert_allclose(forecaster.forecast(50, start=signal[:600])[:, 0], signal[600:650], atol=1e-6)

@@ -128,3 +128,25 @@ Forecaster("sparse-kf").fit(rows).forecast(3)
 assert state() == before
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_lone_spike_is_named_and_a_burst_is_not():
+    notes = []
+    for added in ([-999], [30, 60, 30]):
+        values = np.sin(np.arange(300.0))
+        values[150 : 150 + len(added)] = added
+        Forecaster("linear", note=notes.append).fit(values)
+    assert [note for note in notes if "Warning" in note] == [
+        "Warning: x1 is -999 in row 151, far from its other values. "
+        "If that is no measurement, empty the cell or pass --missing -999."
+    ]
+
+
+def test_a_fit_that_misses_its_own_rows_is_an_error():
+    with pytest.raises(KflowsError, match="subtract any large offset"):
+        Forecaster("rbf").fit(ROWS + 1e6)
+
+
+def test_a_mostly_empty_column_is_blamed():
+    with pytest.raises(KflowsError, match="Column 2 is 90% empty"):
+        Forecaster().fit(FRAME.assign(y=FRAME["y"][::10]))

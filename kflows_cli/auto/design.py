@@ -10,6 +10,11 @@ from kflows_cli.regression.embedding import Embedding
 from kflows_cli.regression.expansions import Basis, Expansion, FlowExpansion, KernelExpansion, bases_of
 from kflows_cli.regression.filtering import Filter
 
+STRENGTHS = {
+    "weights": (1e-12, 1e-9, 1e-6, 1e-4, 1e-2, 1.0),
+    "slopes": (1e-7, 1e-5, 1e-4, 1e-3, 1e-2, 0.05, 0.2),
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -20,6 +25,8 @@ class Design:
     # What the ridge holds down: the "weights", or the "slopes" of the step with respect to its window.
     penalty: str = "weights"
     strength: float = 0.0
+    # Far from the data, where its kernel fades, it leads back to the middle instead of following its trend.
+    anchored: bool = False
     # With a filter, the fit allows for noise in the windows as well as in the targets.
     filter: Filter | None = None
     # After such a fit: minus the log-likelihood of each number, with Akaike's charge for the weights.

@@ -22,6 +22,7 @@ ROUNDING = 1e-14
 @dataclass(frozen=True, eq=False)
 class Fold:
     rows: Indices
+    held_out: Indices
     starts: Indices
     steps: int
 
@@ -48,7 +49,12 @@ def _fold(rows: Indices, held_out: list[Indices], steps: int) -> Fold:
             for block in held_out
         ]
     )
-    return Fold(evenly(np.delete(rows, np.concatenate(held_out)), SEARCH_ROWS), starts, steps)
+    return Fold(
+        evenly(np.delete(rows, np.concatenate(held_out)), SEARCH_ROWS),
+        evenly(rows[np.concatenate(held_out)], 1000),
+        starts,
+        steps,
+    )
 
 
 def run_losses(examples: Examples, fold: Fold, step: Callable[[Array], Array], windows: Array) -> Array:

@@ -1,6 +1,7 @@
 """Penalised least squares by QR. A Gram matrix would square the condition number and cost half the digits."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
@@ -13,6 +14,7 @@ ROWS_AT_A_TIME = 8000
 # Short nudges steady a model beside the attractor, and long ones keep it from running away far from it.
 SHORTEST_NUDGE, LONGEST_NUDGE = 1e-3, 3.0
 LEAST_RIDGE = 1e-13
+ANCHOR_WEIGHT = 1e4
 
 
 def triangle(blocks: Iterable[tuple[Array, Array]]) -> Array:
@@ -45,15 +47,23 @@ def solve(factor: Array, size: int, penalty: Array) -> Array:
 def fit_map(design: Design, examples: Examples, rows: Indices, strengths: Sequence[float]) -> Array:
     """The increment's weights at each strength of the penalty, as strengths × features × targets."""
     chunks = np.array_split(rows, -(-len(rows) // ROWS_AT_A_TIME))
-    factor = triangle(
-        (design.features(examples.windows(chunk)), examples.increments(chunk)) for chunk in chunks
-    )
+    blocks = ((design.features(examples.windows(chunk)), examples.increments(chunk)) for chunk in chunks)
+    factor = triangle(chain(blocks, [_anchor(design, examples)] if design.anchored else []))
     penalty = design.ridge_scales() if design.penalty == "weights" else slope_penalty(design, examples, rows)
     if penalty.ndim == 2:
         # Slopes leave the constant free, and with it any feature that happens to be flat.
         floor = np.eye(design.size, len(factor), order="F") * LEAST_RIDGE
         factor = lapack.dtpqrt(design.size, min(32, design.size), factor, floor, overwrite_a=True)[0]
     return np.stack([solve(factor, design.size, penalty * strength) for strength in strengths])
+
+
+def _anchor(design: Design, examples: Examples) -> tuple[Array, Array]:
+    """Heavy rows that make the linear trend cancel the newest row, which leaves the kernel and a constant."""
+    directions = np.eye(examples.embedding.width)
+    trend = design.bases[0].features(directions)
+    features = np.zeros((len(directions), design.size))
+    features[:, 1 : trend.shape[1]] = trend[:, 1:]
+    return ANCHOR_WEIGHT * features, -ANCHOR_WEIGHT * examples.carry
 
 
 def slope_penalty(design: Design, examples: Examples, rows: Indices) -> Array:

@@ -45,8 +45,8 @@ class Menu:
         view = f"the last {delay} rows" if delay > 1 else "the newest row"
         return Design(view, (_polynomial(lags, lags.shape[1], 1),), "slopes")
 
-    def drift(self) -> Design:
-        return Design("nothing", (_polynomial(np.empty((self.examples.embedding.width, 0)), 0, 1),))
+    def constant(self, name: str) -> Design:
+        return Design(name, (_polynomial(np.empty((self.examples.embedding.width, 0)), 0, 1),))
 
     def polynomial(self, view: View, most_terms: int) -> PolynomialExpansion:
         """Of the highest degree that has at most `most_terms`, in variables scaled into [−1, 1]."""

@@ -23,6 +23,7 @@ class Outlook:
     at_least: bool
     # The share of the runs that left the attractor.
     strayed: float
+    blew_up: bool
 
 
 def outlook(model: Model, starts: Indices) -> Outlook:
@@ -38,9 +39,17 @@ def outlook(model: Model, starts: Indices) -> Outlook:
     rows_ahead = starts + np.arange(steps)[:, None]
     truth = values[np.minimum(rows_ahead, len(values) - 1)]
     known = np.logical_and.accumulate((rows_ahead < len(values)) & ~np.isnan(truth).any(axis=2))
-    errors = np.sqrt(np.mean(((runs - truth[..., targets]) / model.score_units) ** 2, axis=2))
+    # Being right about a constant column is no skill.
+    varies = model.envelope.largest_step > 0
+    misses = ((runs - truth[..., targets]) / model.score_units)[..., varies | ~varies.any()]
+    errors = np.sqrt(np.mean(misses**2, axis=2))
     survival = _survival(np.logical_and.accumulate(errors <= VALID_ERROR), known)
-    return Outlook(float(survival.sum()), bool(survival[-1] > 0.5), _strayed(model, runs))
+    return Outlook(
+        float(survival.sum()),
+        bool(survival[-1] > 0.5),
+        _strayed(model, runs),
+        bool(np.isnan(runs[-1]).any()) and not len(model.embedding.inputs),
+    )
 
 
 def _survival(valid: Array, known: Array) -> Array:

@@ -24,6 +24,8 @@ from kflows_cli.threads import given_threads
 FEWEST_WINDOWS = 12
 MOST_WINDOWS = 30_000
 FINALISTS, LONG_RUNS = 4, 9
+# Runs with errors this large wander off the data often.
+ROUGH = np.log(0.02)
 # The share of its accuracy, in digits, that a design forfeits if all its long runs stray.
 STRAYING_COST = 0.3
 
@@ -50,7 +52,10 @@ def auto(series: Series, settings: Settings, rows: Indices | None, progress: Pro
             "designs_tried": len(contest.entries),
         }
         model = Model(series, replace(settings, delay=delay), embedding, (), losses, findings)
-        return _fitted(model, designs, examples.with_delay(delay))
+        model = _fitted(model, designs, examples.with_delay(delay))
+        if seen.strayed or winner.loss > ROUGH:
+            return _anchored_if_needed(model, examples.with_delay(delay))
+        return model
 
 
 def refit(model: Model, series: Series) -> Model:
@@ -84,6 +89,15 @@ def _steadiest(ranking: list[Entry], series: Series, starts: Indices) -> tuple[E
     return min(tried, key=lambda finalist: finalist[0])[1:]
 
 
+def _anchored_if_needed(model: Model, examples: Examples) -> Model:
+    """A kernel on lags has a linear trend, which is all that is left far from the data and may diverge."""
+    designs = designs_of(model)
+    on_lags = [design for design in designs if design.penalty == "slopes" and len(design.parts) > 1]
+    if on_lags and outlook(model, evenly(examples.rows, 2 * LONG_RUNS)).blew_up:
+        return _fitted(model, [replace(design, anchored=True) for design in on_lags], examples)
+    return model
+
+
 def _fitted(model: Model, designs: list[Design], examples: Examples) -> Model:
     rows = examples.rows if designs[0].filter else evenly(examples.rows, MOST_WINDOWS)
     designs = [fitted(design, examples, rows) for design in designs]
@@ -92,6 +106,7 @@ def _fitted(model: Model, designs: list[Design], examples: Examples) -> Model:
             "view": design.view,
             "penalty": design.penalty,
             "strength": design.strength,
+            "anchored": design.anchored,
             "parts": len(design.parts),
         }
         for design in designs

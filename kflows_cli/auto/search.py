@@ -6,26 +6,21 @@ import numpy as np
 
 from kflows_cli.auto import views
 from kflows_cli.auto.contest import Contest, Entry
-from kflows_cli.auto.design import Design
+from kflows_cli.auto.design import STRENGTHS, Design
 from kflows_cli.auto.examples import evenly
 from kflows_cli.auto.least_squares import residuals
 from kflows_cli.auto.menu import USUAL_SHAPE, Menu, Radial
 from kflows_cli.auto.metric import SHAPES
 from kflows_cli.auto.noise import TRUSTS, noise_level
+from kflows_cli.auto.plain import Plain
 from kflows_cli.auto.views import View
 from kflows_cli.progress import Progress
 from kflows_cli.regression.filtering import Filter
 from kflows_cli.regression.monomials import monomial_count
 
-STRENGTHS = {
-    "weights": (1e-12, 1e-9, 1e-6, 1e-4, 1e-2, 1.0),
-    "slopes": (1e-7, 1e-5, 1e-4, 1e-3, 1e-2, 0.05, 0.2),
-}
 # Runs that stay within about 1e-10 are at the precision of the data or of the arithmetic.
 EXACT = np.log(1e-10)
 FEW_CENTRES, MANY_CENTRES = 300, 1600
-# By how many standard errors a design must beat the mean, a steady drift and the best linear model.
-MARGINS = (2.5, 2.5, 0.5)
 
 
 class Search:
@@ -36,13 +31,12 @@ class Search:
         self.rows = len(self.menu.rows)
         self.states = [views.newest_row(self.examples, self.menu.windows)]
         self.noise = noise_level(self.examples)
-        self.plain: list[Entry] = []
+        self.plain = Plain.entered(contest, self.menu, self.states[0].variables)
         self.kernels: dict[Entry, Radial] = {}
 
     def run(self, progress: Progress) -> list[Entry]:
         """All the entries, the most deserving first."""
         stages = {
-            "Trying linear models": self.linear,
             "Trying vector fields": self.fields,
             "Trying polynomial maps": self.polynomials,
             "Choosing what to look at": self.choose_views,
@@ -52,34 +46,14 @@ class Search:
             "Averaging the best": self.average,
         }
         for done, (name, stage) in enumerate(stages.items()):
-            progress(name, done, len(stages) + 1)
-            stage()
             if self.contest.best.loss < EXACT or self._explained() or not self.states[0].variables:
                 break
+            progress(name, done, len(stages) + 1)
+            stage()
         progress("Fitting all the rows", len(stages), len(stages) + 1)
         ranked = self._explained() or self.contest.ranked
-        # A plainer model stands unless another is clearly better, so that luck is not taken for skill.
-        unbeaten = [
-            entry
-            for entry, margin in zip(self.plain, MARGINS, strict=True)
-            if not ranked[0].beats(entry, margin)
-        ]
-        return unbeaten[:1] or ranked
-
-    def linear(self) -> None:
-        longest, columns = self.examples.embedding.delay, self.states[0].variables
-        delays = {min(longest, delay) for delay in (2, 5, 12, 30, longest)}
-        delays = {1, *(delay for delay in delays if delay * columns <= min(250, self.rows // 4))}
-        tried = [
-            self.contest.enter(self.menu.linear(delay), (1e-13, *STRENGTHS["slopes"]))
-            for delay in sorted(delays)
-        ]
-        self.plain = [
-            # A step with no slope at all is the mean.
-            self.contest.enter(replace(self.menu.linear(1), view="nothing"), [1e8]),
-            self.contest.enter(self.menu.drift(), [1e-12]),
-            min(tried, key=lambda entry: entry.loss),
-        ]
+        plain = self.plain.unbeaten_by(ranked[0], self.contest)
+        return [plain] if plain else ranked
 
     def fields(self) -> None:
         state, embedding = self.states[0], self.examples.embedding
@@ -142,10 +116,8 @@ class Search:
         starts += [self.menu.round_kernel(view, "gaussian") for view in ([rival] if rival else others[:2])]
         lagged = rival if first.is_state else first
         if lagged:
-            trend = (
-                self.plain[-1]
-                .designs[0]
-                .for_delay(self.plain[-1].examples.embedding, self.examples.embedding.delay)
+            trend = self.plain.linear.designs[0].for_delay(
+                self.plain.linear.examples.embedding, self.examples.embedding.delay
             )
             starts.append(replace(self.menu.round_kernel(lagged, USUAL_SHAPE), trend=trend.bases[0]))
         for start in starts:

@@ -41,8 +41,10 @@ def longest_delay(examples: Examples, scale: int) -> int:
     observed = examples.embedding.observed
     delay = min(max(4 * scale, 48), len(examples.rows) // 8, MOST_WINDOW_ENTRIES // len(observed))
     gaps = np.flatnonzero(np.isnan(examples.scaled[:, observed]).any(axis=1))
-    if len(gaps) and (last_stretch := len(examples.scaled) - 1 - gaps[-1]):
-        delay = min(delay, int(last_stretch))
+    last_stretch = len(examples.scaled) - 1 - int(gaps[-1]) if len(gaps) else delay
+    # A forecast must start from the last stretch, but not at the price of a much shorter window.
+    if last_stretch >= delay / 2:
+        delay = min(delay, last_stretch)
     while delay > 1 and len(examples.with_delay(delay).rows) < 0.6 * len(examples.rows):
         delay = delay * 3 // 4
     return max(1, delay)

@@ -5,12 +5,14 @@ from typing import Any
 import click
 import numpy as np
 
+from kflows_cli.auto.plain import DRIFT, LAST_ROW, MEAN
 from kflows_cli.auto.recipe import designs_of
 from kflows_cli.kernels.term import TERMS
 from kflows_cli.regression.expansions import Basis, FlowExpansion, KernelExpansion
 from kflows_cli.regression.model import Model
 
 MOST_WIDTHS_SHOWN = 6
+NO_DYNAMICS = (MEAN, LAST_ROW, DRIFT)
 
 
 def auto_facts(model: Model) -> dict[str, Any]:
@@ -39,12 +41,12 @@ def print_auto(model: Model) -> None:
         f"{mean} of {findings['designs_tried']} designs, judged by free runs on held-out training rows:"
     )
     for design in designs:
-        if design.view == "nothing":
-            click.echo("  the mean" if design.penalty == "slopes" else "  the last row, plus the mean change")
+        if design.view in NO_DYNAMICS:
+            click.echo(f"  {design.view}: no dynamics were found")
             continue
         kind = "a vector field on" if design.flow else "the increment, from"
         click.echo(
-            f"  {kind} {design.view}, with a ridge of {design.strength**2:.0e} on its {design.penalty}"
+            f"  {kind} {design.view}, with a ridge of {design.strength**2:.2g} on its {design.penalty}"
         )
         for basis in design.bases:
             click.echo(f"    {_described(basis, design.flow, model)}")
@@ -53,12 +55,16 @@ def print_auto(model: Model) -> None:
             f"The data is noisy, so a forecast starts from a filter of the last {model.filter.memory} rows"
         )
     steps = findings["expected_valid_steps"]
-    if steps < 1:
-        click.echo("No skill: even the next row is usually off by more than 0.4 standard deviations")
+    if steps < 1 or (designs[0].view == MEAN and model.envelope.largest_step.any()):
+        click.echo("Expect no valid steps: even the next row is usually off by over 0.4 standard deviations")
+    elif findings["at_least"]:
+        click.echo(
+            f"Most held-out runs were still valid when the check ended, after about {steps:,.0f} steps"
+        )
     else:
         rounded = round(float(f"{steps:.2g}"))
         click.echo(
-            f"Expect about {rounded:,} valid step{'s' * (rounded > 1)}{' or more' * findings['at_least']}, "
+            f"Expect about {rounded:,} valid step{'s' * (rounded > 1)}, "
             "until the error passes 0.4 standard deviations"
         )
 

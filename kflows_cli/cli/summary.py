@@ -37,7 +37,7 @@ def model_facts(model: Model) -> dict[str, Any]:
 
 def print_model(model: Model) -> None:
     facts = model_facts(model)
-    penalties = {"λ₁": facts["lambda1"], "λ₂": facts["lambda2"]}
+    penalties = {"λ₁": model.settings.lambda1, "λ₂": model.settings.lambda2}
     click.echo(
         f"Method {facts['method']}, delay {facts['delay']}"
         + "".join(f", {name} = {value:g}" for name, value in penalties.items() if value is not None)

@@ -77,9 +77,13 @@ class Embedding:
         if among is not None:
             rows = np.intersect1d(rows, among)
         if len(rows) < at_least:
+            remedy = "Give more rows" + (" or a smaller --delay." if self.delay > 1 else ".")
+            missing = np.isnan(values).mean(axis=0) if len(values) else np.zeros(1)
+            if missing.max() > missing.min() + 0.3:
+                remedy = f"Column {missing.argmax() + 1} is {missing.max():.0%} empty: see --columns."
             raise DataError(
                 f"Too few rows: {len(values)} rows give {len(rows)} windows of delay {self.delay} with no "
-                f"gap, and at least {at_least} are needed. Give more rows or a smaller --delay."
+                f"gap, and at least {at_least} are needed. {remedy}"
             )
         return rows
 
