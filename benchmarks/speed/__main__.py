@@ -8,9 +8,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
+from scipy.integrate import odeint
 from threadpoolctl import threadpool_limits
 
 from benchmarks.speed.measure import bare_lu, fastest, kflows, python
+from kflows_cli.arrays import Array
 from kflows_cli.kernels.dictionary import EQUATION_9
 from kflows_cli.learning.flow import Flow, Schedule
 from kflows_cli.learning.losses import rho
@@ -22,6 +24,7 @@ from kflows_cli.regression.embedding import Embedding
 from kflows_cli.resources import available_cpus
 from kflows_cli.series import Series
 from kflows_cli.settings import Settings
+from kflows_cli.systems import maps
 from kflows_cli.systems.cache import fetch_system
 
 Rows = Iterator[tuple[str, ...]]
@@ -126,8 +129,37 @@ def growth(folder: Path) -> Rows:
         yield f"{rows:,}", str(columns), f"{seconds:.2f}", f"{seconds / bare_lu(rows - 5, 1):.1f}"
 
 
+def sizes(folder: Path) -> Rows:
+    """`kflows train` with the default method on large tables, on one core"""
+    ikeda = maps.iterate("Ikeda", 1_000_000)[0]
+
+    def lorenz96(x: Array, _: float) -> Array:
+        return (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + 8
+
+    wide = odeint(lorenz96, np.random.default_rng(0).normal(8, 1, 100), np.arange(7700) * 0.02)[500:]
+    yield "Series", "Rows", "Columns", "Seconds", "GB"
+    for name, rows in (
+        ("Ikeda", ikeda[:7200]),
+        ("Ikeda", ikeda[:72_000]),
+        ("Ikeda", ikeda),
+        ("Lorenz-96", wide),
+    ):
+        np.savetxt(folder / "table.csv", rows, delimiter=",")
+        cost = kflows("train --data table.csv -o model.h5", folder)
+        yield name, f"{len(rows):,}", str(rows.shape[1]), f"{cost.seconds:.1f}", f"{cost.gigabytes:.2f}"
+
+
+def stream(folder: Path) -> Rows:
+    """A forecast of the Hénon map, written to a file"""
+    kflows("train --system Henon -o henon.h5", folder)
+    yield "Steps", "Seconds", "GB"
+    for steps in (10_000, 1_000_000):
+        cost = kflows(f"forecast henon.h5 --steps {steps} -o rows.csv", folder)
+        yield f"{steps:,}", f"{cost.seconds:.1f}", f"{cost.gigabytes:.3f}"
+
+
 SECTIONS: dict[str, Callable[[Path], Rows]] = {
-    each.__name__: each for each in (step, commands, cell, study, growth)
+    each.__name__: each for each in (step, commands, cell, study, growth, sizes, stream)
 }
 
 if __name__ == "__main__":

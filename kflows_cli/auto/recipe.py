@@ -26,8 +26,9 @@ MOST_WINDOWS = 30_000
 FINALISTS, LONG_RUNS = 4, 9
 # Runs with errors this large wander off the data often.
 ROUGH = np.log(0.02)
-# The share of its accuracy, in digits, that a design forfeits if all its long runs stray.
-STRAYING_COST = 0.3
+# Shares of a design's accuracy, in digits: what it forfeits if all its long runs stray, and the most that is
+# given up to keep it from blowing up.
+STRAYING_COST, ANCHORING_COST = 0.3, 0.1
 
 
 @method("auto", delay=None)
@@ -43,18 +44,25 @@ def auto(series: Series, settings: Settings, rows: Indices | None, progress: Pro
         search = Search(contest, scale, [series.columns[column] for column in embedding.observed])
         winner, seen = _steadiest(search.run(progress), series, evenly(contest.folds[0].starts, LONG_RUNS))
 
-        delay = int(settings.delay or winner.examples.embedding.delay)
-        designs = [design.for_delay(winner.examples.embedding, delay) for design in winner.designs]
-        losses = search.kernels[winner].losses if winner in search.kernels else np.empty(0)
         findings = {
             "expected_valid_steps": seen.valid_steps,
             "at_least": seen.at_least,
             "designs_tried": len(contest.entries),
         }
-        model = Model(series, replace(settings, delay=delay), embedding, (), losses, findings)
-        model = _fitted(model, designs, examples.with_delay(delay))
-        if seen.strayed or winner.loss > ROUGH:
-            return _anchored_if_needed(model, examples.with_delay(delay))
+
+        def finished(entry: Entry) -> Model:
+            delay = int(settings.delay or entry.examples.embedding.delay)
+            designs = [design.for_delay(entry.examples.embedding, delay) for design in entry.designs]
+            losses = search.kernels[winner].losses if winner in search.kernels else np.empty(0)
+            model = Model(series, replace(settings, delay=delay), embedding, (), losses, findings)
+            return _fitted(model, designs, examples.with_delay(delay))
+
+        model = finished(winner)
+        may_run_away = _kernels_on_lags(winner) and (seen.strayed or winner.loss > ROUGH)
+        if may_run_away and outlook(model, evenly(examples.rows, 2 * LONG_RUNS)).blew_up:
+            anchored = _anchored(winner, contest)
+            if anchored.loss <= winner.loss + ANCHORING_COST * abs(winner.loss):
+                return finished(anchored)
         return model
 
 
@@ -89,13 +97,17 @@ def _steadiest(ranking: list[Entry], series: Series, starts: Indices) -> tuple[E
     return min(tried, key=lambda finalist: finalist[0])[1:]
 
 
-def _anchored_if_needed(model: Model, examples: Examples) -> Model:
-    """A kernel on lags has a linear trend, which is all that is left far from the data and may diverge."""
-    designs = designs_of(model)
-    on_lags = [design for design in designs if design.penalty == "slopes" and len(design.parts) > 1]
-    if on_lags and outlook(model, evenly(examples.rows, 2 * LONG_RUNS)).blew_up:
-        return _fitted(model, [replace(design, anchored=True) for design in on_lags], examples)
-    return model
+def _kernels_on_lags(entry: Entry) -> list[Design]:
+    """These have a linear trend, which is all that is left far from the data and may diverge."""
+    return [design for design in entry.designs if design.penalty == "slopes" and len(design.parts) > 1]
+
+
+def _anchored(entry: Entry, contest: Contest) -> Entry:
+    delay = contest.examples.embedding.delay
+    designs = [design.for_delay(entry.examples.embedding, delay) for design in _kernels_on_lags(entry)]
+    return contest.enter_mean(
+        [contest.enter(replace(each, anchored=True), [each.strength]) for each in designs]
+    )
 
 
 def _fitted(model: Model, designs: list[Design], examples: Examples) -> Model:
