@@ -11,6 +11,10 @@ from kflows_cli.arrays import Array, Indices
 from kflows_cli.clock import Clock
 
 
+def _no_rows() -> Indices:
+    return np.empty(0, np.intp)
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """One row per sample, oldest first, and one column per coordinate.
@@ -30,18 +34,20 @@ class Series:
     origin: dict[str, Any] = field(default_factory=dict)
     # Each row's time as its file wrote it, or "" for a gap row that the file did not have. Never stored.
     labels: Sequence[str] | None = None
+    # The gap rows that no table had: they stand for skipped times, or lie between two recordings.
+    filler_rows: Indices = field(default_factory=_no_rows)
 
     def __len__(self) -> int:
         return len(self.values)
 
     @property
     def given_rows(self) -> Indices:
-        """The rows that the user's table had, which leaves out those that stand for skipped times."""
-        return np.arange(len(self)) if self.labels is None else np.flatnonzero(list(map(bool, self.labels)))
+        """The rows that the user's tables had."""
+        return np.setdiff1d(np.arange(len(self)), self.filler_rows, assume_unique=True)
 
     def with_values(self, values: Array) -> "Series":
         """Other rows of the same columns. The clock belongs to the old rows, so it is left behind."""
-        return replace(self, values=values, clock=None, labels=None)
+        return replace(self, values=values, clock=None, labels=None, filler_rows=_no_rows())
 
     def without(self, rows: slice) -> "Series":
         """A copy in which `rows` are a gap."""

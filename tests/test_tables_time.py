@@ -199,3 +199,48 @@ def test_a_frames_index_is_continued(index):
     labels = [*series.labels, *islice(series.clock.labels_after(), len(index) - 10)]
     assert series.columns == ("x",)
     pd.testing.assert_index_equal(series.clock.to_index(labels), index, exact=False)
+
+
+@pytest.mark.parametrize("months", ["NOV DEC JAN", "November December January", "11 12 1"])
+def test_a_month_beside_a_year_is_the_time(read, months):
+    rows = [f"{year},{month}" for year, month in zip((1950.0, 1950.0, 1951.0), months.split(), strict=True)]
+    series = read(timed(rows, header="YEAR,m,sst\n"))
+    assert (series.columns, following(series)) == (("sst",), "1951-02|1951-03")
+
+
+def test_a_repeated_year_is_forecast_only_on_request(read):
+    text, notes = timed(1950 + np.arange(40) // 12, header="Year,x\n"), []
+    assert read(text, note=notes.append).columns == ("x",)
+    assert "ignored column 'Year'" in notes[0]
+    assert read(text, columns=["Year", "x"]).columns == ("Year", "x")
+
+
+@pytest.mark.parametrize(("form", "after"), [("%d.%m.%Y", "01.02.1953"), ("%m/%d/%Y", "02/01/1953")])
+def test_years_of_even_months_settle_day_and_month(read, form, after):
+    months, notes = pd.date_range("1950", periods=37, freq="MS").strftime(form), []
+    assert following(read(timed(months), note=notes.append), 1) == after
+    assert "the only way in which they are evenly spaced" in notes[0]
+    for doubtful in (
+        months[:12],
+        months[1::12],
+        pd.date_range("1950", periods=40, freq="YS-FEB").strftime(form),
+    ):
+        with pytest.raises(DataError, match="--day-first"):
+            read(timed(doubtful))
+
+
+@pytest.mark.parametrize("layout", [{"index": False}, {}, {"index": False, "header": False}, {"sep": ";"}])
+@pytest.mark.parametrize("unit", [None, "s", "D"])
+def test_a_table_of_only_times_serves_where_no_value_is_needed(read, layout, unit):
+    times = pd.Series(np.cumsum(np.tile([1, 2, 4, 3], 6)), name="when")
+    times = pd.to_datetime(times, unit=unit) if unit else times
+    past = read(timed(times[:20].astype(str), header="when,x\n"), time="when")
+    future = read(times[20:].to_csv(**layout), like=past, optional=past.columns)
+    assert_array_equal(future.values[1:, 1] / (86400 if unit == "D" else 1), [2, 4, 3])
+    assert np.isnan(future.values[:, 0]).all()
+
+
+def test_only_rows_that_a_table_had_are_counted(read):
+    assert read(*["x\n1.5\n\n0.5\n2.5\n"] * 2).given_rows.tolist() == [0, 1, 2, 3, 5, 6, 7, 8]
+    series = read(*[timed("1|2|3|4|6")] * 2)
+    assert series.given_rows.tolist() == [0, 1, 2, 3, 5, 7, 8, 9, 10, 12]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from kflows_cli.errors import DataError
@@ -11,6 +12,12 @@ from kflows_cli.tables.options import TableOptions
 TIME = re.compile(r"(?<![\d:])\d{1,2}:\d\d(:\d\d)?(?(1)([.,]\d+)?)( ?[AaPp][Mm])?$")
 OFFSET = r"^(.*:\d\d(?:[.,]\d+)?)( ?(?:Z|UTC|GMT|[+-][01]\d(?::?[0-5]\d)?))$"
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+MONTH_NAMES = "january february march april may june july august september october november december"
+MONTH_NUMBERS = {
+    name[:letters]: str(number) for number, name in enumerate(MONTH_NAMES.split(), 1) for letters in (3, 4, 9)
+}
+# So many even steps of months are no accident: swapped, they would be a few days of each January.
+PROVING_MONTHS = 24
 DATE_LIKE = re.compile(
     rf"([a-z]+,? )?(\d{{1,4}}([-/.])\d\d?\3\d{{1,4}}|(\d\d?\.?[- ]?)?{MONTH}[-. ]*\d+)(?!\d).*"
     r"|\d{4}[-/]\d\d?|\d\d?/\d{4}|\d{4}[- ]?[QM]\d\d?|(\d+ days? |\d{8}[T ])?\d+:\d\d.*|\d{8}T\d{6}",
@@ -95,7 +102,7 @@ def possible_forms(sample: Sequence[str], options: TableOptions) -> list[str]:
 
 
 def read_dates(
-    labels: pd.Series, forms: Sequence[str], known: str, place: str
+    labels: pd.Series, forms: Sequence[str], known: str, place: str, remarks: list[str]
 ) -> tuple[str, pd.Series, pd.Series]:
     """The one form that fits, with its timestamps. `known`, the form of an earlier file, settles a tie."""
     try:
@@ -107,6 +114,10 @@ def read_dates(
     for form in (first, *rivals):
         if _order(form) == _order(known):
             return form, *readings[form]
+    monthly = [form for form in (first, *rivals) if rivals and _is_monthly(readings[form][0])]
+    if len(monthly) == 1:
+        remarks.append(f"dates read as {monthly[0]}, the only way in which they are evenly spaced")
+        return monthly[0], *readings[monthly[0]]
     for rival in rivals:
         one, other = readings[first][0], readings[rival][0]
         if (differs := one.ne(other) & one.notna() & other.notna()).any():
@@ -119,6 +130,13 @@ def read_dates(
                 f"Say which with {remedy}."
             )
     return first, *readings[first]
+
+
+def _is_monthly(wall: pd.Series) -> bool:
+    """Whether the dates all lie the same number of months apart."""
+    days = wall.dropna().dt
+    steps = np.diff(np.sort(12 * days.year + days.month))
+    return bool(len(steps) >= PROVING_MONTHS and days.day.nunique() == 1 and steps.min() == steps.max() > 0)
 
 
 def _order(form: str) -> list[str]:

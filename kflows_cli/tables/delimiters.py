@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from kflows_cli.errors import DataError
+from kflows_cli.tables.dates import looks_like_date
 from kflows_cli.tables.numbers import is_missing, is_number
 
 NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -33,6 +34,8 @@ def find_delimiter(lines: Sequence[str], decimal: str | None, file: str) -> str:
             spaced = usual([re.search(r"\d\.\d+ +[-+.\d]", line) is not None for line in tail])
             return " " if delimiter == "\t" and spaced else delimiter
     words = [line.split() for line in tail]
+    if usual([len(row) == 2 and ":" in row[1] and all(map(_is_date, row)) for row in words]):
+        return ","  # A date and its time of day, with nothing beside them, are one cell.
     if usual([len(row) > 1 and all(map(_is_value, row)) for row in words]):
         return " "
     if not usual(["," in line for line in tail]):
@@ -48,6 +51,10 @@ def _is_value(word: str) -> bool:
 
 def _is_stamp(word: str) -> bool:
     return re.fullmatch(r"\d+([-/.:T]\d+)+Z?", word) is not None
+
+
+def _is_date(word: str) -> bool:
+    return "," not in word and looks_like_date(word)
 
 
 def _is_one_column(lines: Sequence[str], tail: Sequence[str], file: str) -> bool:

@@ -30,24 +30,28 @@ def find_layout(
     head: Sequence[Row], body: Sequence[Row], header: bool | None, known_names: Collection[str], file: str
 ) -> Layout:
     """`head` holds the first rows, and `body` a sample from the whole file."""
-    body = [row for row in body if any(map(is_number, row))]
+    is_value = is_number if any(any(map(is_number, row)) for row in body) else looks_like_date
+    body = [row for row in body if any(map(is_value, row))]
     if not body:
         raise DataError(f"{file} has no rows of numbers. Check the file, --delimiter and --decimal.")
     width = Counter(len(row) for row in reversed(body)).most_common(1)[0][0]
     body = [row for row in body if len(row) == width]
     numeric = [k for k in range(width) if 2 * sum(_is_text(row[k]) for row in body) < len(body)]
     numeric = [k for k in numeric if any(is_number(row[k]) for row in body)]
+    # With at most a row number beside them, only the dates show which row holds the names.
+    dated = [k for k in range(width) if looks_like_date(body[-1][k])] if numeric in ([], [0]) else []
 
     def words(row: Row) -> list[int]:
-        return [k for k in numeric if k < len(row) and _is_text(row[k])]
+        texts = [k for k in (*numeric, *dated) if k < len(row) and _is_text(row[k])]
+        return [k for k in texts if k in numeric or not looks_like_date(row[k])]
 
     def is_data(row: Row) -> bool:
-        return 2 * len(row) > width and any(map(is_number, row)) and not words(row)
+        return 2 * len(row) > width and any(map(is_value, row)) and not words(row)
 
     def is_heading(row: Row) -> bool:
         if any(map(_is_value, row)):
             return False
-        return any(words(row)) or (bool(words(row)) and numeric == [0])
+        return any(words(row)) or (bool(words(row)) and numeric in ([], [0]))
 
     first = next((k for k, row in enumerate(head) if is_data(row)), len(head))
     headings = [k for k in range(first) if is_heading(head[k])]

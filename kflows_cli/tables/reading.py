@@ -103,7 +103,10 @@ def _joined(parts: Sequence[Series]) -> Series:
     gap = np.full((1, len(parts[0].columns)), np.nan)
     values = np.concatenate([block for part in parts for block in (gap, part.values)][1:])
     labels = [label for part in parts for label in ("", *(part.labels or [""] * len(part)))][1:]
-    return replace(parts[-1], values=values, labels=labels if parts[-1].clock else None)
+    starts = np.cumsum([0, *(len(part) + 1 for part in parts[:-1])])
+    within = [start + part.filler_rows for start, part in zip(starts, parts, strict=True)]
+    fillers = np.sort(np.concatenate([starts[1:] - 1, *within]))
+    return replace(parts[-1], values=values, labels=labels if parts[-1].clock else None, filler_rows=fillers)
 
 
 def _describe(recording: Recording, series: Series) -> str:
@@ -111,7 +114,7 @@ def _describe(recording: Recording, series: Series) -> str:
     present = [not np.isnan(column).all() for column in recording.values.T]
     names = [f"{name} (input)" if name in recording.inputs else name for name in recording.columns]
     names = list(compress(names, present))
-    line = f"Read {recording.name}: {len(recording.values):,} rows of {listing(names)}; "
+    line = f"Read {recording.name}: {len(recording.values):,} rows of {listing(names) or 'times'}; "
     if clock is None:
         line += "no time column"
     else:

@@ -1,7 +1,7 @@
 """One table's numbers, oldest first, with their times."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,6 +36,9 @@ def read_recording(
     reserved = {
         table.find(column) for column in asked if not expected or column in (*table.names, *options.columns)
     }
+    needs_no_values = expected is not None and set(expected.names) <= set(expected.optional)
+    if needs_no_values and len(table.names) == 1 and not reserved and options.time is None:
+        options = replace(options, time=1)
     time_columns, spare = find_time_columns(table, options, like, {k for k in reserved if k is not None})
     positions, inputs = choose_columns(table, {*time_columns, *spare}, options, expected)
     columns = tuple(expected.names if expected else positions)

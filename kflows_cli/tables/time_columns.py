@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
 from kflows_cli.arrays import Array
 from kflows_cli.series import Series
-from kflows_cli.tables.dates import looks_like_date
+from kflows_cli.tables.dates import MONTH_NUMBERS, looks_like_date
 from kflows_cli.tables.options import NO_TIME, TableOptions
 from kflows_cli.tables.table import Table
 
@@ -23,6 +24,7 @@ ROW_NUMBER = re.compile(
     r"|#|index|idx|id|row(names?|[ _]?n\w*)?|n[or]\.?|samples?|step|frame|obs", re.IGNORECASE
 )
 CALENDAR = ("year|yr|yyyy", "month|mon?|(?-i:MM)", "day|dy|dd", "hour|hr|hh", "minute|min", "second|sec")
+YEAR = re.compile(r"(\w+[ _])?(years?|yr|yyyy|jahr|ann[ée]e|año|anno)", re.IGNORECASE)
 # Fewer rows than this can be evenly spaced by chance.
 ENOUGH_ROWS = 8
 
@@ -40,10 +42,11 @@ def find_time_columns(
     empty = [k for k, name in enumerate(table.names) if name and k not in free]
     if len(numeric) == 1 and not (dated or reserved or known or empty) and options.time is None:
         return [], []  # The only column of numbers is the signal, even if it rises.
-    calendar = _calendar(table, numeric)
+    calendar = _calendar(table, numeric, [k for k in free if _holds_months(table, k)])
     named = [k for k in numeric if _named_as_time(table, k)]
     counters = [k for k in numeric if _counts_rows(table, k)]
-    spare = [*dated, *calendar, *named, *counters]
+    years = [k for k in numeric if _holds_years(table, k)]
+    spare = [*dated, *calendar, *named, *counters, *years]
     if options.time is not None:
         return [table.require(options.time)], spare
     if dated:
@@ -71,10 +74,29 @@ def _holds_dates(table: Table, position: int) -> bool:
     return 2 * sum(map(looks_like_date, sample)) > len(sample)
 
 
-def _calendar(table: Table, numeric: list[int]) -> list[int]:
+def _holds_months(table: Table, position: int) -> bool:
+    """Their names under any heading, or their numbers under one that could also mean a mass."""
+    cells = {cell.lower().removesuffix(".0") for cell in table.sample(position)}
+    is_numbered = table.names[position] in ("m", "M") and cells <= set(MONTH_NUMBERS.values())
+    return is_numbered or cells <= MONTH_NUMBERS.keys()
+
+
+def _holds_years(table: Table, position: int) -> bool:
+    """Even if each is repeated, so that they cannot be the time."""
+    if not YEAR.fullmatch(table.names[position]):
+        return False
+    values = pd.Series(table.numbers(position)).dropna()
+    return bool(
+        (values % 1 == 0).all() and (values.is_monotonic_increasing or values.is_monotonic_decreasing)
+    )
+
+
+def _calendar(table: Table, numeric: list[int], months: list[int]) -> list[int]:
     found: list[int] = []
     for pattern in CALENDAR:
         matches = [k for k in numeric if re.fullmatch(pattern, table.names[k], re.IGNORECASE)]
+        if len(found) == 1:
+            matches += months
         if not matches:
             break
         found.append(matches[0])

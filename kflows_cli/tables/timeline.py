@@ -55,9 +55,9 @@ def with_gaps(recording: Recording, like: Series | None) -> Series:
     if skipped.any():
         recording.remarks.append(f"{skipped.sum():,} skipped timestamp(s)")
     is_known = not counts_rows and (len(rows) > 1 or interval is not None)
-    return Series(
-        values, recording.columns, (), clock, clock.typical_step if is_known else None, labels=labels.tolist()
-    )
+    interval = clock.typical_step if is_known else None
+    fillers = np.delete(np.arange(len(values)), rows)
+    return Series(values, recording.columns, (), clock, interval, labels=labels.tolist(), filler_rows=fillers)
 
 
 def _rows_around_gaps(skipped: Indices) -> Indices:

@@ -69,7 +69,9 @@ def read_times(table: Table, columns: Sequence[int], options: TableOptions, know
             replace(table, cells=seconds.to_frame(position)), position, seconds.astype(str), clock
         )
     place = f"{table.name}, column {table.title(position)}"
-    form, wall, instants = dates.read_dates(labels, forms or ["%Y-%m-%d"], known.form if known else "", place)
+    form, wall, instants = dates.read_dates(
+        labels, forms or ["%Y-%m-%d"], known.form if known else "", place, table.remarks
+    )
     if (unread := wall.isna() & labels.ne("")).any():
         row = int(unread.idxmax())
         raise DataError(
@@ -100,7 +102,9 @@ def read_times(table: Table, columns: Sequence[int], options: TableOptions, know
 def _joined(parts: Sequence[pd.Series], are_numbers: bool) -> tuple[pd.Series, str]:
     labels = parts[0].str.removesuffix(".0")
     for mark, part in zip("-- ::" if are_numbers else " ", parts[1:], strict=False):
-        labels = labels + mark + (part.str.removesuffix(".0").str.zfill(2) if are_numbers else part)
+        if are_numbers:
+            part = part.str.lower().map(dates.MONTH_NUMBERS).fillna(part).str.removesuffix(".0").str.zfill(2)
+        labels = labels + mark + part
     if are_numbers and len(parts) == 4:
         labels += ":00"
     return labels.where(parts[0].ne(""), ""), "date" if are_numbers and len(parts) < 4 else "datetime"
