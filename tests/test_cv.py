@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -249,3 +250,60 @@ def test_workers_load_a_plugin_and_an_edited_one_cannot_join_its_run(kflows):
     assert "uses a plugin" in invoke("cv", status=2).stderr
     Path("bump.py").write_text(Path("bump.py").read_text().replace("(-pairs", "(-2 * pairs"))
     assert "different settings (plugins)" in kflows(*study, status=2).stderr
+
+
+@pytest.fixture
+def tables():
+    values = np.random.default_rng(0).normal(size=(2, 80)).round(3)
+    for name, column in zip("ab", values, strict=True):
+        np.savetxt(f"{name}.csv", column, "%g", header="x", comments="")
+    return values
+
+
+def test_a_series_left_by_another_plan_is_replaced(kflows, tables):
+    study = ["cv", "--method=linear", "--jobs=1", "-o", "run"]
+    kflows(*study, "--data=a.csv")
+    Path("run/plan.h5").unlink()
+    shutil.rmtree("run/cells")
+    kflows(*study, "--data=b.csv")
+    assert np.array_equal(load_model(Path("run/models/data/linear.h5")).series.values[:, 0], tables[1, :60])
+
+    assert "the table that the run studied" in invoke("report", "run", "-o", "b.csv", status=2).stderr
+    Path("own.toml").write_text("holdout = 0.5")
+    assert "holdout cannot be checked" in invoke("cv", "-o", "run", "--config=own.toml", status=2).stderr
+
+
+def test_a_holdout_without_a_window_is_refused_at_once(tables):
+    assert "larger --holdout" in invoke("cv", "--data=a.csv", "--holdout=0.0625", status=1).stderr
+    invoke("cv", "--data=a.csv", "--holdout=0.075", "--dry-run")
+
+
+def test_a_bare_resume_never_ignores_a_setting(undisturbed):
+    resume = ["cv", "-o", undisturbed, "--dry-run", "--config=own.toml"]
+    for line in ("folds = 5", "lambda1 = [0.5]", "samples = 200", "iterations = 9"):
+        Path("own.toml").write_text(line)
+        assert f"different settings ({line.split()[0]})" in invoke(*resume, status=2).stderr
+    Path("own.toml").write_text("folds = 3\nseed = 0\niterations = 8\nlambda2 = [0.01, 0]")
+    invoke(*resume)
+    assert "give no settings" in invoke(*resume, "--columns=x", status=2).stderr
+
+
+def test_a_flag_sets_aside_the_settings_that_conflict_with_it(tables, monkeypatch):
+    Path("own.toml").write_text("lambda2 = 0.01\n[cv]\nall = true\nprotocol = 'as-run'")
+    for source in ("--system=Lorenz", "--data=a.csv"):
+        planned = invoke("cv", source, "--method=rbf", "--config=own.toml", "--dry-run", "--json")
+        assert json.loads(planned.stdout)["cells"] == 4
+
+    def method(*flags):
+        return json.loads(invoke("train", "--data=a.csv", "--json", *flags).stdout)["method"]
+
+    monkeypatch.setenv("KFLOWS_SYSTEM", "Lorenz")
+    assert method("--config=own.toml", "--method=rbf") == "rbf"
+    monkeypatch.setenv("KFLOWS_METHOD", "linear")
+    assert method("--config=own.toml") == "linear"
+    assert method("--lambda2=0.001", "--iterations=1", "--terms=2,3") == "sparse-kf"
+
+
+def test_train_refuses_flags_for_the_other_source():
+    assert "--columns is for --data" in invoke("train", "--system=Lorenz", "--columns=x", status=2).stderr
+    assert "--samples is for named" in invoke("train", "--data=a.csv", "--samples=50", status=2).stderr

@@ -11,12 +11,20 @@ import click
 from kflows_cli.cli import options
 from kflows_cli.cli.completion import method_names, system_names
 from kflows_cli.cli.console import say
+from kflows_cli.cli.precedence import (
+    LISTED_SETTINGS,
+    TABLE_FLAGS,
+    refuse_flags_for_the_other_source,
+    strength,
+    without_conflicts,
+)
 from kflows_cli.settings import Settings
 from kflows_cli.systems.catalogue import study_systems
 from kflows_cli.tables.options import TableOptions
 
 if TYPE_CHECKING:
     from kflows_cli.study.folder import Run
+    from kflows_cli.study.planning import Grid
     from kflows_cli.systems.cache import Trajectory
 
 OPTIONS = (
@@ -91,37 +99,24 @@ def described_run(
     """The run, not yet created, and a user's table if it has one. With no settings, the run in the folder."""
     from kflows_cli.study.folder import Run
 
+    flags = without_conflicts(flags)
     names = [*flags["systems"], *(study_systems() if flags["everything"] else ())]
     if not names and not flags["data"]:
-        if any(map(options.was_typed, flags)) or not (folder / "plan.h5").exists():
-            raise click.UsageError("Say what to study: --system NAME, --all or --data FILE.")
-        run = Run.open(folder)
-        if run.plan.plugins:
-            raise click.UsageError(
-                f"The run in {folder} uses a plugin. Repeat its whole command to resume it."
-            )
-        return run, None
+        return _resumed(folder, flags), None
     if names and flags["data"]:
         raise click.UsageError("A run has either named systems or one --data FILE, not both.")
-    _refuse_flags_for_the_other_source(bool(names), table)
+    if names and table.time:
+        say("Warning: --time names a column of --data. SLURM's limit is --time-limit.")
+    refuse_flags_for_the_other_source(bool(names))
 
     from kflows_cli.kernels.plugins import load_plugin
-    from kflows_cli.study.planning import Grid, plan_data, plan_systems
+    from kflows_cli.study.planning import plan_data, plan_systems
     from kflows_cli.study.protocols import hold_out
 
     plugins = flags["plugins"]
     for path in plugins:
         load_plugin(path)
-    grid = Grid(
-        flags["protocol"],
-        flags["methods"],
-        flags["ridges"],
-        flags["penalties"],
-        flags["folds"],
-        flags["seeds"] or (0,),
-        {each.name: value for each in fields(Settings) if (value := flags.get(each.name)) not in (None, ())},
-        [hashlib.sha256(path.read_bytes()).hexdigest() for path in plugins] or None,
-    )
+    grid = _grid(flags)
     if names:
         plan = plan_systems(grid, names, flags["samples"], flags["points_per_period"])
         return Run(folder, plan, plugins), None
@@ -133,10 +128,47 @@ def described_run(
     return Run(folder, plan_data(grid, name, trajectory), plugins), trajectory
 
 
-def _refuse_flags_for_the_other_source(named_systems: bool, table: TableOptions) -> None:
-    if named_systems and table.time:
-        say("Warning: --time names a column of --data. SLURM's limit is --time-limit.")
-    for_tables = ["holdout", *(each.name for each in fields(table))]
-    for name in filter(options.was_typed, for_tables if named_systems else ["samples", "points_per_period"]):
-        source = "--data" if named_systems else "named systems"
-        raise click.UsageError(f"--{name.replace('_', '-')} is for {source}. Leave it out.")
+def _grid(flags: dict[str, Any]) -> "Grid":
+    from kflows_cli.study.planning import Grid
+
+    return Grid(
+        flags["protocol"],
+        flags["methods"],
+        flags["ridges"],
+        flags["penalties"],
+        flags["folds"],
+        flags["seeds"] or (0,),
+        {each.name: value for each in fields(Settings) if (value := flags.get(each.name)) not in (None, ())},
+        [hashlib.sha256(path.read_bytes()).hexdigest() for path in flags["plugins"]] or None,
+    )
+
+
+def _resumed(folder: Path, flags: dict[str, Any]) -> "Run":
+    """The run in the folder, provided that no variable or config file asks for another."""
+    from kflows_cli.study.folder import Run
+    from kflows_cli.study.planning import plan_like
+
+    if not (folder / "plan.h5").exists():
+        raise click.UsageError("Say what to study: --system NAME, --all or --data FILE.")
+    run = Run.open(folder)
+    plan = run.plan
+    if plan.plugins:
+        raise click.UsageError(f"The run in {folder} uses a plugin. Repeat its whole command to resume it.")
+    if any(map(options.was_typed, [*flags, *TABLE_FLAGS])):
+        raise click.UsageError(
+            f"Say what to study: --system NAME, --all or --data FILE. To resume {folder}, give no settings."
+        )
+    remedy = "Take that out of the config file or the KFLOWS_* variables, or repeat the whole command."
+    for name in filter(strength, ["holdout", *TABLE_FLAGS] if plan.data else []):
+        raise click.UsageError(f"{name.replace('_', '-')} cannot be checked without --data. {remedy}")
+    given = {name: value for name, value in flags.items() if strength(name)}
+    if not given:
+        return run
+    own = {"protocol": plan.protocol, "methods": list(plan.methods), "folds": plan.folds}
+    asked = plan_like(plan, _grid(flags | own | given), given.get("samples"), given.get("points_per_period"))
+    names = {LISTED_SETTINGS.get(name, name).replace("_", "-") for name in given}
+    if changed := [name for name in plan.differences(asked) if name in names]:
+        raise click.UsageError(
+            f"{folder} holds a run with different settings ({', '.join(changed)}). {remedy}"
+        )
+    return run

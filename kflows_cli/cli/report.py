@@ -49,6 +49,11 @@ def report(folder: Path, form: str | None, output: Path | None, figures: Path | 
         raise click.UsageError(
             f"{output} would be taken for one of the run's own files. Choose another name."
         )
+    # A run keeps its table's name, but not the folder that it was in.
+    if output and output.exists() and run.plan.data and output.resolve().name == run.plan.data["name"]:
+        raise click.UsageError(
+            f"{output} has the name of the table that the run studied. Choose another name."
+        )
     findings = Findings.of(run)
     form = form or SUFFIXES.get(output.suffix.lower() if output else "", "table")
     text = _rendered(findings, form, terminal=not output and sys.stdout.isatty())

@@ -9,6 +9,7 @@ import click
 from kflows_cli.cli import options
 from kflows_cli.cli.completion import system_names
 from kflows_cli.cli.console import print_json, say, show_progress
+from kflows_cli.cli.precedence import refuse_flags_for_the_other_source, without_conflicts
 from kflows_cli.cli.table_options import table_options
 from kflows_cli.errors import DataError
 from kflows_cli.tables.options import TableOptions
@@ -35,8 +36,6 @@ if TYPE_CHECKING:
 @options.plugin
 @table_options
 def train(
-    system: str | None,
-    data: tuple[str, ...],
     output: Path | None,
     as_json: bool,
     updatable: bool,
@@ -44,11 +43,14 @@ def train(
     points_per_period: int,
     cache: Path | None,
     table: TableOptions,
-    **settings: Any,
+    **flags: Any,
 ) -> None:
     """Learn a series and save the model."""
+    settings = without_conflicts(flags)
+    system, data = settings.pop("system"), settings.pop("data")
     if bool(system) == bool(data):
         raise click.UsageError("Give either --system NAME or --data FILE.")
+    refuse_flags_for_the_other_source(bool(system))
 
     from kflows_cli.api import Forecaster
     from kflows_cli.cli.summary import model_facts, print_model

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,6 +32,23 @@ def whole_file(path: Path) -> Iterator[Path]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+@contextmanager
+def first_writer_wins(path: Path, read: Callable[[Path], object]) -> Iterator[Path]:
+    """Give a draft to fill. It takes the name `path` unless `read` finds a sound file there already."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.stem}-{secrets.token_hex(8)}.partial")
+    try:
+        yield draft
+        try:
+            path.hardlink_to(draft)  # Unlike a rename, this fails if the name is taken.
+        except OSError:
+            # A sound file stays. Otherwise it is damaged, or this file system has no hard links.
+            if read(path) is None:
+                draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None] = ()) -> None:

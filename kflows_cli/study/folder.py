@@ -1,7 +1,6 @@
 """A run folder: where each file lies, its plan and trajectories, and who may write. See docs/cluster.md."""
 
 import fcntl
-import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,11 +8,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from kflows_cli.errors import DataError, SettingsError
+from kflows_cli.storage.files import first_writer_wins
 from kflows_cli.storage.hdf5 import Format, NewerFormatError, get_json, put_json
-from kflows_cli.storage.series_group import write_series
 from kflows_cli.study.plan import Plan
 from kflows_cli.study.results import read_results
-from kflows_cli.systems.cache import TRAJECTORY, Trajectory, read_cached
+from kflows_cli.systems.cache import Trajectory, read_cached, store_trajectory
 
 PLAN = Format("plan", 1)
 ENTRIES = {"plan.h5", "series", "cells", "models", "slurm"}
@@ -59,7 +58,7 @@ class Run:
 
     def create(self) -> None:
         self.check_folder()
-        with _first_writer_wins(self.path / "plan.h5", _read_plan) as draft, PLAN.create(draft) as file:
+        with first_writer_wins(self.path / "plan.h5", _read_plan) as draft, PLAN.create(draft) as file:
             put_json(file, "plan", asdict(self.plan))
         self.check_folder()  # Another driver may have come first.
 
@@ -70,13 +69,25 @@ class Run:
         return self.path / "models" / system / f"{method}.h5"
 
     def trajectory(self, system: str) -> Trajectory | None:
-        return read_cached(self.path / "series" / f"{system}.h5")
+        return self._read_planned(self.path / "series" / f"{system}.h5")
 
     def keep_trajectory(self, system: str, trajectory: Trajectory) -> None:
-        path = self.path / "series" / f"{system}.h5"
-        with _first_writer_wins(path, read_cached) as draft, TRAJECTORY.create(draft) as file:
-            write_series(file.create_group("training"), trajectory.training)
-            write_series(file.create_group("continuation"), trajectory.continuation)
+        store_trajectory(trajectory, self.path / "series" / f"{system}.h5", self._read_planned)
+
+    def _read_planned(self, path: Path) -> Trajectory | None:
+        """A series that an earlier plan left behind counts as missing, and is replaced."""
+        if (found := read_cached(path)) is None:
+            return None
+        training, plan = found.training, self.plan
+        if plan.data:
+            stored = [training.digest(), found.continuation.digest()], [*training.columns], [*training.inputs]
+            fits = stored == (plan.data["sha256"], plan.data["columns"], plan.data["inputs"])
+        else:
+            sampling = training.origin.get("points_per_period", plan.points_per_period)
+            fits = len(training) == plan.samples and (
+                training.interval is None or sampling == plan.points_per_period
+            )
+        return found if fits else None
 
     @contextmanager
     def turn(self, note: Callable[[str], None]) -> Iterator[None]:
@@ -103,19 +114,3 @@ def _read_plan(path: Path) -> Plan | None:
         raise
     except DataError:
         return None
-
-
-@contextmanager
-def _first_writer_wins(path: Path, read: Callable[[Path], object]) -> Iterator[Path]:
-    """Give a draft to fill. It takes the name `path` unless a sound file has it already."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.stem}-{secrets.token_hex(8)}.partial")
-    try:
-        yield draft
-        try:
-            path.hardlink_to(draft)  # Unlike a rename, this fails if the name is taken.
-        except OSError:
-            if read(path) is None:
-                draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from typing import Any
 from kflows_cli.errors import DataError, SettingsError, unknown_name
 from kflows_cli.methods.fitting import FOR_EVERY_METHOD, resolved
 from kflows_cli.methods.method import METHODS
+from kflows_cli.regression.embedding import Embedding
 from kflows_cli.settings import Settings
 from kflows_cli.study.plan import AS_RUN, PAPER, USER_DATA, Plan
 from kflows_cli.systems.cache import Trajectory, check_size
@@ -53,13 +54,34 @@ def plan_data(grid: Grid, name: str, trajectory: Trajectory) -> Plan:
     training = trajectory.training
     data = {"name": name, "columns": training.columns, "inputs": training.inputs}
     data["sha256"] = (training.digest(), trajectory.continuation.digest())
-    return _plan(grid, [USER_DATA], len(training), data=data)
+    plan = _plan(grid, [USER_DATA], len(training), data=data)
+    delay, held_out = _longest_delay(plan.candidates), trajectory.continuation.values
+    if not len(Embedding.of(training, delay, grid.shared.get("unobserved", ())).complete_rows(held_out)):
+        raise DataError(
+            f"The {len(held_out):,} held-out row(s) cannot score a winner: delay {delay} needs {delay + 1} "
+            "in a row with no gap. Give a larger --holdout."
+        )
+    return plan
+
+
+def plan_like(plan: Plan, grid: Grid, samples: int | None, points_per_period: int | None) -> Plan:
+    """Another grid on the source of `plan`. A named system keeps its size, unless another is given."""
+    if plan.data:
+        return _plan(grid, plan.systems, plan.samples, data=plan.data)
+    return plan_systems(
+        grid, plan.systems, samples or plan.samples, points_per_period or plan.points_per_period
+    )
+
+
+def _longest_delay(candidates: Mapping[str, Mapping[str, Any]]) -> int:
+    """Of those that are known before the fit."""
+    return max((c["delay"] for c in candidates.values() if isinstance(c.get("delay"), int)), default=1)
 
 
 def _plan(grid: Grid, systems: list[str], samples: int, **source: Any) -> Plan:
     methods = {method: dict(_candidates(grid, method)) for method in _methods(grid)}
     candidates = {name: settings for own in methods.values() for name, settings in own.items()}
-    delay = max((c["delay"] for c in candidates.values() if isinstance(c.get("delay"), int)), default=1)
+    delay = _longest_delay(candidates)
     if samples // grid.folds <= delay:
         raise DataError(
             f"{samples:,} training rows are too few for {grid.folds} folds with delay {delay}. "

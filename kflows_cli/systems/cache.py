@@ -1,7 +1,7 @@
 """Trajectories of the named systems, integrated once and kept in HDF5."""
 
 import os
-import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import platformdirs
 from kflows_cli.arrays import Array
 from kflows_cli.errors import DataError, KflowsError, SettingsError
 from kflows_cli.series import Series
+from kflows_cli.storage.files import first_writer_wins
 from kflows_cli.storage.hdf5 import Format, NewerFormatError
 from kflows_cli.storage.series_group import read_series, write_series
 from kflows_cli.systems import flows, maps
@@ -45,7 +46,7 @@ def fetch_system(
         return found
     prepare_folder(path.parent)
     made = _make(name, samples, points_per_period)
-    _store(made, path)
+    store_trajectory(made, path)
     return read_cached(path) or made
 
 
@@ -114,18 +115,10 @@ def comes_to_rest(values: Array) -> bool:
     return bool((np.ptp(last_quarter, axis=0) <= RESTING_RANGE * np.ptp(values, axis=0)).all())
 
 
-def _store(trajectory: Trajectory, path: Path) -> None:
-    """The first writer wins: machines that share a cache round differently, and must all use one series."""
-    draft = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with TRAJECTORY.create(draft) as file:
-            write_series(file.create_group("training"), trajectory.training)
-            write_series(file.create_group("continuation"), trajectory.continuation)
-        try:
-            path.hardlink_to(draft)  # Unlike a rename, this fails if the name is taken.
-        except OSError:
-            # A sound file stays. Otherwise it is damaged, or this file system has no hard links.
-            if read_cached(path) is None:
-                draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def store_trajectory(
+    trajectory: Trajectory, path: Path, read: Callable[[Path], Trajectory | None] = read_cached
+) -> None:
+    """The first writer wins: machines that share a folder round differently, and must all use one series."""
+    with first_writer_wins(path, read) as draft, TRAJECTORY.create(draft) as file:
+        write_series(file.create_group("training"), trajectory.training)
+        write_series(file.create_group("continuation"), trajectory.continuation)
