@@ -55,14 +55,18 @@ def prepare_updates(model: Model, cache: Path | None, note: Note) -> None:
 def joined(old: Series, new: Series, separate: bool) -> Series:
     """The new rows follow on from the old unless their times say otherwise, or they are `separate`."""
     if np.array_equal(new.values[: len(old)], old.values, equal_nan=True):
-        values = new.values
+        values, fillers = new.values, new.filler_rows
     else:
         values = np.vstack([old.values, _gap(old, new, separate), new.values])
+        first_new = len(values) - len(new)
+        fillers = np.concatenate(
+            [old.filler_rows, np.arange(len(old), first_new), first_new + new.filler_rows]
+        )
         if old.clock and old.clock.step_column and new.clock and not separate:
             values[len(old), old.columns.index(old.clock.step_column)] = time_until(old, new)
     # A system's continuation may no longer be unseen, so the model stops being that system's.
     origin = {key: value for key, value in old.origin.items() if key != "system"}
-    return replace(old, values=values, clock=new.clock, labels=None, origin=origin)
+    return replace(old, values=values, clock=new.clock, labels=None, origin=origin, filler_rows=fillers)
 
 
 def _gap(old: Series, new: Series, separate: bool) -> Array:

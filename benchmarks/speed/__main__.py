@@ -21,7 +21,7 @@ from kflows_cli.learning.reference import Reference
 from kflows_cli.learning.start import extent_of, random_kernel
 from kflows_cli.methods.fitting import fit_model
 from kflows_cli.regression.embedding import Embedding
-from kflows_cli.resources import available_cpus
+from kflows_cli.resources import available_cpus, keep_freed_memory
 from kflows_cli.series import Series
 from kflows_cli.settings import Settings
 from kflows_cli.systems import maps
@@ -54,6 +54,7 @@ def step(folder: Path) -> Rows:
             reference.step(torch.tensor(windows), torch.tensor(targets))
 
     torch.set_num_threads(1)
+    keep_freed_memory()  # The reference gains from it too.
     slow = fastest(plain, 5) / 30
     yield "Step", "ms", "Times as fast"
     for name, seconds in {

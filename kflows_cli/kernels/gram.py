@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from kflows_cli.arrays import Array
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Namespace, Points, Tile
+from kflows_cli.resources import keep_freed_memory
 from kflows_cli.threads import given_threads
 
 # A tile and the few temporaries of one term fit in a core's second-level cache.
@@ -78,6 +79,7 @@ def _for_each_band(
 
         xp = torch
 
+    keep_freed_memory()
     bands = [slice(start, start + TILE_ROWS) for start in range(0, rows, TILE_ROWS)]
     if rows * len(points) < ENTRIES_WORTH_THREADS:
         for band in bands:

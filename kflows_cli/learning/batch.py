@@ -52,7 +52,7 @@ class Batch:
             result = term.formula(np, pairs, **theta)
             self.values[row] = result.value if isinstance(result, Dual) else result
             self.slopes[name] = result.slopes if isinstance(result, Dual) else {}
-        self.heights = np.maximum(np.abs(self.values).max(axis=1), TINY)
+        self.heights = np.maximum(self.values.max(axis=1, initial=TINY), -self.values.min(axis=1))
 
     def matrix(self, alpha: Array) -> Array:
         return self.triangle.unpack(alpha**2 @ self.values)
@@ -63,7 +63,9 @@ class Batch:
     def theta_gradient(self, alpha: Array, matrix_slope: Array) -> dict[tuple[str, str], float]:
         packed = self._packed(matrix_slope)
         return {
-            (name, key): float(weight * (packed @ slope if np.ndim(slope) else packed.sum() * slope))
+            (name, key): float(
+                weight * (packed @ slope if isinstance(slope, np.ndarray) else packed.sum() * slope)
+            )
             for name, weight in zip(self.names, alpha**2, strict=True)
             for key, slope in self.slopes[name].items()
         }

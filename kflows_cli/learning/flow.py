@@ -15,6 +15,7 @@ from kflows_cli.learning.variables import Variables
 from kflows_cli.progress import Progress, silent
 from kflows_cli.regression.embedding import Embedding
 from kflows_cli.regression.solve import needed_ridge, tallest_safe
+from kflows_cli.resources import keep_freed_memory
 from kflows_cli.settings import Settings
 from kflows_cli.threads import given_threads
 
@@ -59,6 +60,7 @@ class Flow:
         """The learned kernel and the loss at each step. It ends early if every term is dropped."""
         iterations = self.schedule.iterations
         losses = []
+        keep_freed_memory()
         with given_threads(at_most=1), np.errstate(all="ignore"):
             for iteration in range(iterations):
                 if not self.variables.alpha.any():

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 import h5py
+import numpy as np
 
 from kflows_cli.clock import Clock
 from kflows_cli.series import Series
@@ -11,6 +12,8 @@ from kflows_cli.storage.hdf5 import get_json, put_json
 
 def write_series(group: h5py.Group, series: Series) -> None:
     group.create_dataset("values", data=series.values, fletcher32=True)
+    if len(series.filler_rows):
+        group.create_dataset("filler_rows", data=series.filler_rows, fletcher32=True)
     put_json(group, "columns", series.columns)
     put_json(group, "inputs", series.inputs)
     put_json(group, "clock", series.clock and asdict(series.clock))
@@ -27,4 +30,5 @@ def read_series(group: h5py.Group) -> Series:
         clock=clock and Clock(**clock),
         interval=get_json(group, "interval"),
         origin=get_json(group, "origin"),
+        filler_rows=np.asarray(group.get("filler_rows", ()), np.intp),
     )
