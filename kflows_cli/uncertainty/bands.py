@@ -15,6 +15,8 @@ from kflows_cli.uncertainty.trials import HORIZONS, Trials
 
 FEWEST_TRIALS = 20
 ONE_STEP = 0
+# Errors creep before they grow exponentially, so the rate that the trials saw understates the rate to come.
+CAUTION = 2.0
 # Far enough for any forecast, and still a ladder of ratios.
 LADDER = np.concatenate([HORIZONS, HORIZONS[-1] * 2 ** np.arange(1, 30)])
 
@@ -36,6 +38,9 @@ class Bands:
         values = model.series.values[:, model.embedding.targets]
         low, high = np.nanquantile(values, [(1 - level) / 2, (1 + level) / 2], axis=0)
         middle, spread = (low + high) / 2, (high - low) / 2
+        # Runs longer than half the rows all cover the same stretch, and say little about any other.
+        places = 1 + int(np.sum(len(values) / 2 >= HORIZONS))
+        trials = Trials(trials.forecasts[:places], trials.truths[:places])
         profiles = [
             _profile(trials, column, level, middle[column], spread[column]) for column in range(len(middle))
         ]
@@ -81,7 +86,7 @@ def _profile(trials: Trials, column: int, level: float, middle: float, spread: f
     """One column's radii and pulls."""
     from scipy.optimize import isotonic_regression
 
-    pairs = [trials.at(place, column) for place in range(len(HORIZONS) + 1)]
+    pairs = [trials.at(place, column) for place in range(len(trials.truths))]
     measured = next(
         (place for place, (_, truth) in enumerate(pairs) if len(truth) < FEWEST_TRIALS), len(pairs)
     )
@@ -117,10 +122,10 @@ def _quantile(errors: Array, level: float) -> float:
 
 
 def _continued(radii: Array, spread: float) -> Array:
-    """Beyond the trials: at the exponential rate of their last half, and at least in proportion."""
+    """Beyond the trials: exponentially, faster than over their last three quarters, and at least linearly."""
     last, beyond = LADDER[len(radii) - 1], LADDER[len(radii) :]
-    half = int(np.searchsorted(LADDER, last / 2))
-    rate = np.log(radii[-1] / radii[half]) / max(1, last - LADDER[half])
+    early = int(np.searchsorted(LADDER, last / 4))
+    rate = CAUTION * np.log(radii[-1] / radii[early]) / max(1, last - LADDER[early])
     with np.errstate(over="ignore"):
         return np.asarray(
             np.minimum(radii[-1] * np.maximum(np.exp(rate * (beyond - last)), beyond / last), spread)

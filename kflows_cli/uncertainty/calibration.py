@@ -18,6 +18,8 @@ FEWEST_WINDOWS = 30
 FOLDS = 10
 # Held-out errors below this many standard deviations are rounding.
 EXACT = 1e-13
+# A model whose errors on its own rows are this many times the refits' held-out ones is judged by its own.
+UNLUCKY = 1.1
 # A series drifts if the later half's share of errors among the worst tenth is this far from a tenth.
 DRIFT, FEWEST_TO_SHOW_DRIFT = 0.04, 200
 
@@ -51,26 +53,26 @@ def cross_fitted(model: Model, progress: Progress = silent) -> Trials:
             "Train on more rows."
         )
     blocks = np.array_split(np.arange(len(rows)), FOLDS)
-    trials = []
+    own, trials = Evaluation(model, series, rows), []
     for done, block in enumerate(blocks):
         progress("Calibrating the bands", done, len(blocks))
         fitted = refit(model, series.without(slice(rows[block[0]], rows[block[-1]] + 1)))
         if Evaluation(fitted, series, rows[block]).one_step_rmse() < EXACT:
             # Nothing was overfitted, but each fit rounds in its own way, which only its own runs show.
-            return run_trials(Evaluation(model, series, rows), np.arange(len(rows)))
+            return run_trials(own, np.arange(len(rows)))
         trials.append(run_trials(Evaluation(fitted, series, rows), block, share=1 / len(blocks)))
     whole, later = Trials.joined(trials), Trials.joined(trials[len(trials) // 2 :])
-    return later if _drifted(whole, later, model) else whole
+    held_out, recent = (_sizes(each.forecasts[0] - each.truths[0], model) for each in (whole, later))
+    worst_tenth = np.quantile(held_out, 0.9)
+    if len(recent) >= FEWEST_TO_SHOW_DRIFT and abs(np.mean(recent > worst_tenth) - 0.1) > DRIFT:
+        return later
+    errors = own.predicted - own.truth, whole.forecasts[0] - whole.truths[0]
+    own_size, held_out_size = (np.nanquantile(np.abs(each), 0.9, axis=0) for each in errors)
+    if (own_size > UNLUCKY * held_out_size + EXACT * model.score_units).any():
+        return run_trials(own, np.arange(len(rows)))
+    return whole
 
 
-def _drifted(whole: Trials, later: Trials, model: Model) -> bool:
-    """Whether the later rows' one-step errors are unlike the rest. If so, they are the better guide."""
-
-    def errors(trials: Trials) -> Array:
-        sizes = (np.abs(trials.forecasts[0] - trials.truths[0]) / model.score_units).mean(axis=1)
-        return np.asarray(sizes[np.isfinite(sizes)])
-
-    recent = errors(later)
-    if len(recent) < FEWEST_TO_SHOW_DRIFT:
-        return False
-    return bool(abs(np.mean(recent > np.quantile(errors(whole), 0.9)) - 0.1) > DRIFT)
+def _sizes(errors: Array, model: Model) -> Array:
+    sizes = (np.abs(errors) / model.score_units).mean(axis=1)
+    return np.asarray(sizes[np.isfinite(sizes)])
