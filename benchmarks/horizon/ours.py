@@ -19,11 +19,15 @@ LONG_RUN = 20_000
 NEAR, SHARE_NEAR = 0.25, 0.95
 
 
+def fit_auto(case: Case) -> Model:
+    names = tuple(f"x{column + 1}" for column in range(case.seen.shape[1]))
+    return Forecaster("auto").fit(Series(case.training, names)).model_
+
+
 def try_auto(case: Case) -> dict[str, float]:
     """Its score and what it expected, its speeds, and for a clean system whether a long run holds."""
-    names = tuple(f"x{column + 1}" for column in range(case.seen.shape[1]))
     began = time.process_time()
-    model = Forecaster("auto").fit(Series(case.training, names)).model_
+    model = fit_auto(case)
     measured = {
         "train-seconds": time.process_time() - began,
         "expected": model.findings["expected_valid_steps"],

@@ -90,8 +90,8 @@ class Search:
             return
         start = Filter(TRUSTS[-1], memory=min(300, 15 * self.scale))
 
-        def enter(design: Design) -> Design:
-            return self.contest.enter(replace(design, filter=start), [1e-3]).designs[0]
+        def enter(design: Design) -> None:
+            self.contest.enter(replace(design, filter=start), [1e-3])
 
         state = self.states[0] if len(self.states) == 1 else self.states[1]
         round_kernel = self.menu.round_kernel(state, "gaussian", sharpness=1.2)

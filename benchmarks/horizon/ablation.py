@@ -1,0 +1,33 @@
+"""`python -m benchmarks.horizon.ablation`: valid steps with each stage of auto's search left out."""
+
+from contextlib import nullcontext
+from unittest.mock import patch
+
+from benchmarks.horizon.cases import load_case
+from benchmarks.horizon.ours import fit_auto, run_of
+from benchmarks.horizon.scoring import score
+from kflows_cli.auto.search import Search
+from kflows_cli.pool import run_in_pool
+from kflows_cli.resources import available_cpus
+
+# All from the development third: a polynomial flow, a forced one, two with sharp bends, and two harder cases.
+CASES = [("clean", name) for name in ("HyperQi", "Duffing", "Chua", "Colpitts")]
+CASES += [("partial", "QiChen"), ("noisy", "Bouali")]
+STAGES = ("fields", "polynomials", "denoise", "learn", "enlarge", "average")
+
+
+def without(task: tuple[str | None, str, str]) -> float:
+    stage, case = task[0], load_case(*task[1:])
+    with patch.object(Search, stage, lambda _: None) if stage else nullcontext():
+        return score(case, run_of(fit_auto(case)))
+
+
+if __name__ == "__main__":
+    tasks = [(stage, *case) for stage in (None, *STAGES) for case in CASES]
+    with run_in_pool(without, tasks, available_cpus()) as outcomes:
+        steps = dict(outcomes)
+    print("| Left out | " + " | ".join(map(" ".join, CASES)) + " |\n" + "|---" * (len(CASES) + 1) + "|")
+    for stage in (None, *STAGES):
+        print(
+            f"| {stage or 'nothing'} | " + " | ".join(f"{steps[stage, *case]:,.0f}" for case in CASES) + " |"
+        )
