@@ -8,11 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from kflows_cli.arrays import Array
-from kflows_cli.checks import check_fit, spikes
-from kflows_cli.errors import DataError
+from kflows_cli.checks import check_fit, warnings_about
 from kflows_cli.estimator import Data, Estimator, Rows, row_for_row
 from kflows_cli.evaluation import Evaluation
-from kflows_cli.forecasting import BlowUpError, Forecast, check_start
+from kflows_cli.forecasting import BlowUpError, Forecast
 from kflows_cli.frames import as_frame, is_frame
 from kflows_cli.progress import Progress, silent
 from kflows_cli.regression.model import Model
@@ -36,16 +35,7 @@ class Forecaster(Estimator):
         from kflows_cli.methods.fitting import fit_model, resolved
 
         settings = resolved(self.settings)
-        series = self.read(data)
-        for spike in spikes(series):
-            self._tell(f"Warning: {spike}")
-        model = fit_model(series, settings, progress=progress)
-        check_fit(model)
-        try:
-            check_start(model, series)
-        except DataError as error:
-            self._tell(f"Warning: {error}")
-        self._model = model
+        self._adopt(fit_model(self.read(data), settings, progress=progress))
         return self
 
     def update(self, data: Data, *, separate: bool = False) -> Self:
@@ -53,7 +43,7 @@ class Forecaster(Estimator):
         from kflows_cli.updating import updated
 
         new = self.read(data, like=self.model_.series)
-        self._model = updated(self.model_, new, separate, self._cache, self._tell)
+        self._adopt(updated(self.model_, new, separate, self._cache, self._tell))
         return self
 
     def prepare_updates(self) -> Self:
@@ -177,3 +167,9 @@ class Forecaster(Estimator):
         forecaster = cls(**asdict(model.settings))
         forecaster._model = model
         return forecaster
+
+    def _adopt(self, model: Model) -> None:
+        for warning in warnings_about(model):
+            self._tell(f"Warning: {warning}")
+        check_fit(model)
+        self._model = model

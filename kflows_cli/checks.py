@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kflows_cli.errors import SettingsError, SolveError
+from kflows_cli.errors import DataError, SettingsError, SolveError
+from kflows_cli.forecasting import check_start
 from kflows_cli.regression.model import Model
 from kflows_cli.series import Series
 
@@ -13,7 +14,15 @@ SPIKE = 5
 ROWS_CHECKED, WORST_FIT = 64, 2.0
 
 
-def spikes(series: Series) -> Iterator[str]:
+def warnings_about(model: Model) -> Iterator[str]:
+    yield from _spikes(model.series)
+    try:
+        check_start(model, model.series)
+    except DataError as error:
+        yield str(error)
+
+
+def _spikes(series: Series) -> Iterator[str]:
     """One value far from all the others sets its column's standard deviation, and with it every score."""
     for name, column in zip(series.columns, series.values.T, strict=True):
         if name in series.inputs or np.count_nonzero(~np.isnan(column)) < 100:

@@ -132,6 +132,10 @@ def time_until(start: Series, future: Series | None) -> float:
     assert start.clock is not None
     last = start.clock.to_index([start.clock.last_label()])[0]
     if future is not None and future.clock and future.labels:
+        if bool(future.clock.offset) != bool(start.clock.offset):
+            raise DataError(
+                "Only one of the two tables gives its times a UTC offset. Write both the same way."
+            )
         elapsed = future.clock.to_index(future.labels[:1])[0] - last
     else:
         elapsed = start.clock.to_index([next(start.clock.labels_after())])[0] - last

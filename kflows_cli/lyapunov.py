@@ -49,15 +49,18 @@ class Spectrum:
         seen = embedding.windows(
             embedding.scaled(model.series.values), embedding.complete_rows(model.series.values)
         )
-        tangent = Tangent(embedding, seen)
+        errors = (evaluation.predicted - evaluation.truth) / embedding.scale[embedding.targets]
+        tangent = Tangent(embedding, seen, noise=float(np.median(np.abs(errors))))
         cost = 2 * len(tangent.state) * sum(len(basis.weights) for basis in model.bases)
         steps = int(np.clip(BUDGET // (cost * RUNS), FEWEST_STEPS, MOST_STEPS))
         free = _free_orbits(evaluation, steps)
         orbits = orbit[: steps * RUNS, None] if free is None else free
         exponents = _exponents(model, tangent, orbits)
         thickness = _thickness(model, tangent, orbit[:ROWS_FOR_DIRECTIONS], seen)
-        # The system has at least as many coordinates as are observed.
-        real = (thickness >= THINNEST_REAL) | (thickness >= np.sort(thickness)[-len(tangent.outputs)])
+        # The system has at least as many coordinates as are observed, but for constant or copied columns.
+        newest = seen[:, tangent.state[: len(tangent.outputs)]]
+        observed = max(1, int(np.linalg.matrix_rank(newest - newest[0], rtol=1e-9)))
+        real = (thickness >= THINNEST_REAL) | (thickness >= np.sort(thickness)[-observed])
         order = np.argsort(-exponents)
         along = "the data" if free is None else "free runs"
         return cls(exponents[order], ~real[order], along, model.series.interval)

@@ -9,11 +9,11 @@ import numpy as np
 
 from kflows_cli.arrays import Array
 from kflows_cli.errors import DataError, SolveError
-from kflows_cli.forecasting import time_until
+from kflows_cli.joining import joined
 from kflows_cli.kernels.pairs import Points
 from kflows_cli.methods.fitting import provenance_of
 from kflows_cli.methods.refitting import refit, training_pairs
-from kflows_cli.methods.regressor import column_groups, padded, plain_parts
+from kflows_cli.methods.regressor import column_groups, padded, plain_parts, uses_centres
 from kflows_cli.regression.expansions import KernelExpansion
 from kflows_cli.regression.factor import Factor, extended_weights
 from kflows_cli.regression.model import Model
@@ -25,13 +25,12 @@ from kflows_cli.threads import given_threads
 # Once the windows added since the factorisation are this share of it, a new one is about as cheap.
 MOST_ADDED_SHARE = 0.125
 FEWEST_WORTH_KEEPING = 1000
-LONGEST_GAP = 10_000
 Note = Callable[[str], None]
 
 
 def updated(model: Model, new: Series, separate: bool, cache: Path | None, note: Note) -> Model:
     """A new model. `model` itself is never changed."""
-    series = joined(model.series, new, separate)
+    series = joined(model, new, separate, note)
     before, after = (model.embedding.complete_rows(each.values) for each in (model.series, series))
     if len(after) == len(before):
         raise DataError(
@@ -39,7 +38,7 @@ def updated(model: Model, new: Series, separate: bool, cache: Path | None, note:
             "Give more rows."
         )
     result = None
-    if plain_parts(model):
+    if plain_parts(model) and not uses_centres(model.settings, len(after)):
         with suppress(SolveError), given_threads():  # A fresh solve may succeed where the update cannot.
             result = _by_block_update(model, series, cache, note)
     return replace(result or refit(model, series), provenance=provenance_of(series))
@@ -50,36 +49,6 @@ def prepare_updates(model: Model, cache: Path | None, note: Note) -> None:
     with given_threads():
         for part in plain_parts(model):
             _factor(part, part.centres[: model.findings.get("factorised_windows")], cache, note)
-
-
-def joined(old: Series, new: Series, separate: bool) -> Series:
-    """The new rows follow on from the old unless their times say otherwise, or they are `separate`."""
-    if np.array_equal(new.values[: len(old)], old.values, equal_nan=True):
-        values, fillers = new.values, new.filler_rows
-    else:
-        values = np.vstack([old.values, _gap(old, new, separate), new.values])
-        first_new = len(values) - len(new)
-        fillers = np.concatenate(
-            [old.filler_rows, np.arange(len(old), first_new), first_new + new.filler_rows]
-        )
-        if old.clock and old.clock.step_column and new.clock and not separate:
-            values[len(old), old.columns.index(old.clock.step_column)] = time_until(old, new)
-    # A system's continuation may no longer be unseen, so the model stops being that system's.
-    origin = {key: value for key, value in old.origin.items() if key != "system"}
-    return replace(old, values=values, clock=new.clock, labels=None, origin=origin, filler_rows=fillers)
-
-
-def _gap(old: Series, new: Series, separate: bool) -> Array:
-    skipped = int(separate)
-    if not separate and old.clock and new.clock and new.labels:
-        steps = time_until(old, new) / time_until(old, None)
-        if steps <= (0 if old.clock.step_column else 0.5):
-            raise DataError(
-                f"The new rows begin at {new.labels[0]}, and the model's end at {old.clock.last_label()}. "
-                "Give only later rows, or --separate if they are another recording."
-            )
-        skipped = 0 if old.clock.step_column else min(round(steps) - 1, LONGEST_GAP)
-    return np.full((skipped, len(old.columns)), np.nan)
 
 
 def _by_block_update(model: Model, series: Series, cache: Path | None, note: Note) -> Model:

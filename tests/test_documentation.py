@@ -100,7 +100,8 @@ def test_the_python_example(run):
     ],
 )
 def test_shell_completion(run, words, expected):
-    script = f'eval "$(_KFLOWS_COMPLETE=bash_source kflows)"; COMP_WORDS=(kflows {words}); COMP_CWORD={len(words.split())}'
+    script = f'eval "$(_KFLOWS_COMPLETE=bash_source kflows)"; COMP_WORDS=(kflows {words})'
+    script += f"; COMP_CWORD={len(words.split())}"
     assert (
         expected
         in run("bash", "-c", f'{script}; _kflows_completion kflows; echo "${{COMPREPLY[@]}}"').split()

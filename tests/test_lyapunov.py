@@ -59,3 +59,14 @@ def test_nolds_agrees_from_the_rows_alone():
 )
 def test_kaplan_yorke(exponents, dimension):
     assert kaplan_yorke(np.array(exponents)) == dimension
+
+
+def test_a_constant_column_adds_no_exponent():
+    rows = np.column_stack([henon(800), np.full(800, 3.0)])
+    found = Forecaster().fit(rows[:300]).evaluate(rows[300:], lyapunov=True)
+    assert found["lyapunov_spectrum"] == pytest.approx([0.419, -1.623], rel=0.05)
+
+
+def test_a_noisy_stable_cycle_is_not_called_chaotic():
+    rows = logistic(1500, r=3.2)[500:] + 1e-3 * np.random.default_rng(0).normal(size=(1000, 1))
+    assert Forecaster().fit(rows[:300]).evaluate(rows[300:], lyapunov=True)["lyapunov_spectrum"][0] < 0

@@ -8,7 +8,7 @@ from kflows_cli import Forecaster
 from kflows_cli.errors import DataError
 from kflows_cli.series import Series
 from kflows_cli.storage.files import whole_file
-from tests.series import henon
+from tests.series import henon, write_csv
 
 
 @given(
@@ -58,3 +58,16 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(saved):
         raise KeyboardInterrupt
     assert saved.read_bytes() == content
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_model_whose_own_term_was_edited_is_refused(kflows, tmp_path):
+    plugin = "from kflows_cli import term\n@term(definite=True)\ndef mine(xp, pairs):\n"
+    plugin += "    return xp.exp(-{} * pairs.squared)\n"
+    (tmp_path / "mine.py").write_text(plugin.format(1))
+    write_csv(tmp_path / "rows.csv", henon(60))
+    kflows("train", "--data", "rows.csv", "--plugin", "mine.py", "--terms", "mine", "--iterations", 0)
+    kflows("forecast", "rows.h5", "--steps", 1, "--plugin", "mine.py")
+    (tmp_path / "mine.py").write_text(plugin.format(2))
+    assert (
+        "has changed" in kflows("forecast", "rows.h5", "--steps", 1, "--plugin", "mine.py", status=1).stderr
+    )

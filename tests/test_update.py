@@ -82,3 +82,34 @@ def test_a_refused_update_leaves_the_model_as_it_was(added, words):
     with pytest.raises(DataError, match=words):
         forecaster.update(added)
     assert forecaster.model_ is before
+
+
+@pytest.mark.parametrize("first", [190, 200])
+def test_untimed_rows_that_repeat_the_last_ones_are_skipped(first):
+    forecaster = Forecaster("linear").fit(ROWS[:200]).update(ROWS[200:250]).update(ROWS[first:300])
+    assert np.array_equal(forecaster.model_.series.values, ROWS[:300])
+    with pytest.raises(DataError, match="add no window"):
+        forecaster.update(ROWS[250:300])
+
+
+def test_untimed_rows_that_do_not_follow_on_are_refused_unless_separate():
+    forecaster = Forecaster().fit(ROWS[:200])
+    with pytest.raises(DataError, match="--separate"):
+        forecaster.update(ROWS[250:300])
+    np.testing.assert_allclose(
+        forecaster.update(ROWS[250:300], separate=True).forecast(20), ROWS[300:320], atol=1e-7
+    )
+
+
+def test_rows_in_other_units_are_noticed():
+    notes = []
+    Forecaster("linear", note=notes.append).fit(ROWS[:200]).update(ROWS[200:250] * 1000, separate=True)
+    assert any("Check their units" in note for note in notes)
+
+
+@pytest.mark.parametrize(
+    ("later", "words"), [(TIMED[200:].tz_localize("UTC"), "UTC offset"), (ROWS[200:], "no time column")]
+)
+def test_times_must_be_given_as_they_were(later, words):
+    with pytest.raises(DataError, match=words):
+        Forecaster("linear").fit(TIMED[:200]).update(later)

@@ -15,13 +15,14 @@ RELATIVE_STEP, SMALLEST_STEP = 1e-3, 1e-6
 class Tangent:
     """The state is the part of a window that the model feeds back: no known input or hidden column."""
 
-    def __init__(self, embedding: Embedding, windows: Array) -> None:
+    def __init__(self, embedding: Embedding, windows: Array, noise: float = 0.0) -> None:
+        """What a model does on a finer scale than its own error, `noise`, says nothing of the system."""
         fed_back = np.isin(embedding.observed, embedding.targets)
         self.state = np.flatnonzero(np.tile(fed_back, embedding.delay))
         self.outputs = np.flatnonzero(np.isin(embedding.targets, embedding.observed))
         variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(windows[:, self.state].T, bias=True)))
         spread = np.sqrt(np.abs(variances))
-        steps = np.maximum(RELATIVE_STEP * spread, SMALLEST_STEP * (spread.max() or 1.0))
+        steps = np.maximum(RELATIVE_STEP * spread, max(noise, SMALLEST_STEP * (spread.max() or 1.0)))
         self.nudges = np.zeros((len(steps), embedding.width))
         self.nudges[:, self.state] = (axes * steps).T
         self.from_differences = (axes / (2 * steps)).T

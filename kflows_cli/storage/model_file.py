@@ -9,6 +9,7 @@ import numpy as np
 
 from kflows_cli.errors import DataError
 from kflows_cli.kernels.kernel import Kernel
+from kflows_cli.kernels.pairs import Pairs
 from kflows_cli.kernels.term import TERMS
 from kflows_cli.regression.embedding import Embedding
 from kflows_cli.regression.expansions import Expansion, FlowExpansion, KernelExpansion, PolynomialExpansion
@@ -31,6 +32,7 @@ def save_model(model: Model, path: Path) -> None:
         put_json(file, "settings", asdict(model.settings))
         put_json(file, "findings", model.findings)
         put_json(file, "provenance", model.provenance)
+        put_json(file, "probes", _probes(model))
         file["losses"] = model.losses
         write_series(file.create_group("series"), model.series)
         _write_fields(file.create_group("embedding"), model.embedding)
@@ -51,9 +53,26 @@ def load_model(path: Path) -> Model:
             findings=get_json(file, "findings"),
             provenance=get_json(file, "provenance"),
         )
+        probes = get_json(file, "probes")
     for name in {name for kernel in model.kernels for name in kernel.active} - TERMS.keys():
         raise DataError(f"{path} uses the term {name!r}, which is not built in. Load its file with --plugin.")
+    for (name, then), (_, now) in zip(probes, _probes(model), strict=True):
+        if not np.allclose(then, now, rtol=1e-8, atol=0, equal_nan=True):
+            raise DataError(
+                f"The term {name!r} has changed since {path} was trained. Restore it, or train again."
+            )
     return model
+
+
+def _probes(model: Model) -> list[tuple[str, list[float]]]:
+    """A few values of each term of the user's own, by which an edited formula is noticed."""
+    pairs = Pairs(np, np.array([1.0, 0.5, -0.3]), np.array([0.01, 1.0, 9.0]))
+    return [
+        (name, TERMS[name].formula(np, pairs, **kernel.theta[name]).tolist())
+        for kernel in model.kernels
+        for name in kernel.active
+        if not TERMS[name].formula.__module__.startswith("kflows_cli.")
+    ]
 
 
 def write_kernel(group: h5py.Group, kernel: Kernel) -> None:
