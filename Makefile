@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: install demo test test-slurm test-report lint bench
+.PHONY: install demo test test-slurm test-report test-wheel lint bench
 
 install: .venv/installed
 
@@ -32,6 +32,10 @@ test-report: install
 	command -v chromium && command -v pdflatex || { apt-get update -q && DEBIAN_FRONTEND=noninteractive \
 		apt-get install -qy --no-install-recommends chromium texlive-latex-base texlive-latex-recommended poppler-utils; }
 	$(BIN)/pytest -q -m system_packages
+
+# The wheel alone, outside the checkout, so that a file missing from it is noticed.
+test-wheel: install
+	$(BIN)/pytest -q -m wheel
 
 lint: install
 	$(BIN)/ruff check .

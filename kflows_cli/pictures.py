@@ -10,6 +10,7 @@ from matplotlib.figure import Figure, SubFigure
 from kflows_cli.arrays import Array, Indices
 from kflows_cli.evaluation import Evaluation
 from kflows_cli.forecasting import Forecast
+from kflows_cli.metrics import VALID_ERROR
 from kflows_cli.regression.model import Model
 from kflows_cli.series import Series
 from kflows_cli.storage.files import whole_file
@@ -72,7 +73,10 @@ def evaluation_figure(evaluation: Evaluation, bands: Bands | None = None) -> Fig
     left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     portrait, loss = left.subplots(2, 1, height_ratios=(2, 1))
     _portrait(portrait, evaluation)
-    _loss(loss, model)
+    if np.any(model.losses > 0):
+        _loss(loss, model)
+    else:
+        _error_growth(loss, evaluation)
 
     shown = max(FEWEST_STEPS_SHOWN, int(1.8 * evaluation.valid_steps()))
     stretch = evaluation.longest_stretch
@@ -120,11 +124,21 @@ def _portrait(axes: Axes, evaluation: Evaluation) -> None:
     axes.set_ylabel(f"{names[0]}, {lag} step{'s' * (lag > 1)} later" if lag else names[-1], parse_math=False)
 
 
+def _error_growth(axes: Axes, evaluation: Evaluation) -> None:
+    """In place of the loss, for a model that has no history of one."""
+    run, truth = evaluation.long_run, evaluation.truth[evaluation.longest_stretch]
+    misses = (run - truth[: len(run)]) / evaluation.model.score_units
+    errors = np.sqrt(np.mean(misses**2, axis=1)).clip(min=1e-16)
+    axes.semilogy(
+        errors[: max(FEWEST_STEPS_SHOWN, 2 * np.count_nonzero(np.maximum.accumulate(errors) <= VALID_ERROR))],
+        color=FREE,
+        lw=1,
+    )
+    axes.axhline(VALID_ERROR, color="0.6", lw=0.8, ls="--")
+    axes.set(xlabel="step", ylabel="error running free")
+
+
 def _loss(axes: Axes, model: Model) -> None:
-    if not np.any(model.losses > 0):
-        axes.text(0.5, 0.5, "This model has no loss history", ha="center", color="0.4")
-        axes.set_axis_off()
-        return
     axes.semilogy(np.arange(1, len(model.losses) + 1), model.losses, color=PREDICTED, lw=1)
     axes.set(xlabel="learning step", ylabel="loss")
 
