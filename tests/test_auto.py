@@ -15,6 +15,7 @@ from kflows_cli.auto.outlook import _survival
 from kflows_cli.evaluation import Evaluation
 from kflows_cli.regression.expansions import FlowExpansion, PolynomialExpansion
 from kflows_cli.regression.filtering import Filter
+from kflows_cli.storage.model_file import save_model
 from tests.series import henon, lorenz, named, write_csv
 
 LORENZ = lorenz(4500)
@@ -211,3 +212,18 @@ def test_a_gap_near_the_end_is_named_and_does_not_shorten_the_window():
     forecaster = Forecaster(note=notes.append).fit(np.where(STEPS == 398, np.nan, signal)[:400])
     assert "cannot start a forecast" in notes[-1]
     np.testing.assert_allclose(forecaster.forecast(50, start=signal[:600])[:, 0], signal[600:650], atol=1e-6)
+
+
+def test_a_confined_model_keeps_to_the_training_range_after_reloading(tmp_path):
+    growth = 1.5 ** np.arange(20.0)
+    save_model(
+        replace(Forecaster("linear", delay=1).fit(growth).model_, confined=True), tmp_path / "model.h5"
+    )
+    np.testing.assert_allclose(
+        Forecaster.load(tmp_path / "model.h5").forecast(99), growth[-1] + 0.02 * np.ptp(growth)
+    )
+
+
+def test_growth_is_not_confined():
+    growth = 1.02**STEPS
+    np.testing.assert_allclose(Forecaster().fit(growth[:200]).forecast(50)[:, 0], growth[200:250], rtol=1e-6)

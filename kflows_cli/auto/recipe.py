@@ -58,12 +58,16 @@ def auto(series: Series, settings: Settings, rows: Indices | None, progress: Pro
             return _fitted(model, designs, examples.with_delay(delay))
 
         model = finished(winner)
-        may_run_away = _kernels_on_lags(winner) and (seen.strayed or winner.loss > ROUGH)
-        if may_run_away and outlook(model, evenly(examples.rows, 2 * LONG_RUNS)).blew_up:
+        starts = evenly(examples.rows, 2 * LONG_RUNS)
+        if not (seen.strayed or winner.loss > ROUGH) or not outlook(model, starts).blew_up:
+            return model
+        if _kernels_on_lags(winner):
             anchored = _anchored(winner, contest)
             if anchored.loss <= winner.loss + ANCHORING_COST * abs(winner.loss):
                 return finished(anchored)
-        return model
+        # A run that only sticks to the edge would hide its failure, so that one is left to blow up.
+        confined = replace(model, confined=True)
+        return confined if _keeps_its_range(examples) and outlook(confined, starts).strayed < 0.5 else model
 
 
 def refit(model: Model, series: Series) -> Model:
@@ -95,6 +99,12 @@ def _steadiest(ranking: list[Entry], series: Series, starts: Indices) -> tuple[E
         )
         tried.append((entry.loss + STRAYING_COST * abs(entry.loss) * np.sqrt(seen.strayed), entry, seen))
     return min(tried, key=lambda finalist: finalist[0])[1:]
+
+
+def _keeps_its_range(examples: Examples) -> bool:
+    """The first half of the rows covers nearly as much as all of them, so there is no trend or growth."""
+    targets = examples.embedding.target_values(examples.scaled, examples.rows)
+    return bool(np.all(np.ptp(targets[: len(targets) // 2], axis=0) >= 0.9 * np.ptp(targets, axis=0)))
 
 
 def _kernels_on_lags(entry: Entry) -> list[Design]:

@@ -30,6 +30,7 @@ def auto_facts(model: Model) -> dict[str, Any]:
         "alpha": alpha,
         "theta": theta,
         "vector_field": isinstance(model.parts[0], FlowExpansion),
+        "confined": model.confined,
         "filtered": model.filter is not None,
     }
 
@@ -54,6 +55,8 @@ def print_auto(model: Model) -> None:
         click.echo(
             f"The data is noisy, so a forecast starts from a filter of the last {model.filter.memory} rows"
         )
+    if model.confined:
+        click.echo("Its long runs would blow up, so forecasts are held to the range of the training rows")
     steps = findings["expected_valid_steps"]
     if steps < 1 or (designs[0].view == MEAN and model.envelope.largest_step.any()):
         click.echo("Expect no valid steps: even the next row is usually off by over 0.4 standard deviations")

@@ -15,6 +15,7 @@ from kflows_cli.series import Series
 from kflows_cli.settings import Settings
 
 ROWS_AT_A_TIME = 8192
+ROOM_WHEN_CONFINED = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,8 @@ class Model:
     provenance: dict[str, Any] = field(default_factory=dict)
     # For noisy data: windows are then estimated from a longer past, instead of taken as they are.
     filter: Filter | None = None
+    # For a model that would otherwise blow up: its predictions are held to the training range.
+    confined: bool = False
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -67,7 +70,11 @@ class Model:
 
     def step(self, windows: Array) -> Array:
         """Scaled targets from scaled windows."""
-        return total(self.parts, windows)
+        predicted = total(self.parts, windows)
+        if self.confined:
+            reach = (0.5 + ROOM_WHEN_CONFINED) * self.envelope.span
+            np.clip(predicted, self.envelope.middle - reach, self.envelope.middle + reach, out=predicted)
+        return predicted
 
     def histories(self, values: Array, starts: Indices) -> Array:
         """The rows before each of `starts` that a free run begins from. Any before the first are NaN."""

@@ -33,6 +33,7 @@ def save_model(model: Model, path: Path) -> None:
         put_json(file, "findings", model.findings)
         put_json(file, "provenance", model.provenance)
         put_json(file, "probes", _probes(model))
+        file.attrs["confined"] = model.confined
         file["losses"] = model.losses
         write_series(file.create_group("series"), model.series)
         _write_fields(file.create_group("embedding"), model.embedding)
@@ -49,6 +50,7 @@ def load_model(path: Path) -> Model:
             embedding=Embedding(**_read_fields(file["embedding"])),
             parts=_read_parts(file["parts"]),
             filter=Filter(**_read_fields(file["filter"])) if "filter" in file else None,
+            confined=bool(file.attrs.get("confined")),
             losses=file["losses"][...],
             findings=get_json(file, "findings"),
             provenance=get_json(file, "provenance"),
