@@ -164,7 +164,7 @@ def test_a_closed_pipe_ends_an_endless_forecast_silently(files, environment):
 
 def test_ctrl_c_leaves_no_partial_file(files, environment):
     before = set(files.iterdir())
-    arguments = "forecast", "model.h5", "--steps", "1000000000", "--from", "next.csv", "-o", "out.csv"
+    arguments = "forecast", "model.h5", "--steps", "1000000", "--from", "next.csv", "-o", "out.csv"
     with start(files, environment, *arguments) as process:
         while set(files.iterdir()) == before:
             assert process.poll() is None

@@ -71,7 +71,6 @@ def test_a_blow_up_is_nan_from_then_on_and_spares_the_other_starts():
 
 
 def test_the_reservoir_steps_as_reservoirpy_does():
-    pytest.importorskip("reservoirpy")
     features = EchoState(Window(2), 2, gain=1.0, radius=0.8, leak=0.3)
     inputs = features.window.along(ROWS)
     expected = features.node.run(inputs)
@@ -82,8 +81,6 @@ def test_the_reservoir_steps_as_reservoirpy_does():
 
 @pytest.mark.parametrize("rival", ["gaussian", "polynomial", "reservoir"])
 def test_each_rival_learns_henon_from_200_rows(rival):
-    if rival == "reservoir":
-        pytest.importorskip("reservoirpy")
     case = cases.load_case("short", "Henon")
     # Ten Lyapunov times; least squares lasts about one step.
     assert scoring.score(case, rivals.RIVALS[rival](case.training)) > 24
