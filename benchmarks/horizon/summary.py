@@ -116,7 +116,7 @@ def _target_row(label: str, target: str, contests: list[Contest]) -> list[str]:
 
 
 def _habits(contests: list[Contest]) -> Iterator[list[str]]:
-    if not (clean := [one for one in contests if one.group == "clean"]):
+    if not (clean := [one for one in contests if "on-attractor" in one.scores]):
         return
     strays = [one.name for one in clean if not one.scores["on-attractor"]]
     yield ["20,000 steps stay on the attractor", f"{len(clean) - len(strays)} of {len(clean)}"]
