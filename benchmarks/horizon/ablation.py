@@ -10,9 +10,9 @@ from kflows_cli.auto.search import Search
 from kflows_cli.pool import run_in_pool
 from kflows_cli.resources import available_cpus
 
-# All from the development third: a polynomial flow, a forced one, two with sharp bends, and two harder cases.
+# Development systems: a polynomial flow, a forced one, two with sharp bends, two harder cases, and a map.
 CASES = [("clean", name) for name in ("HyperQi", "Duffing", "Chua", "Colpitts")]
-CASES += [("partial", "QiChen"), ("noisy", "Bouali")]
+CASES += [("partial", "QiChen"), ("noisy", "Bouali"), ("maps", "Henon")]
 STAGES = ("fields", "polynomials", "denoise", "learn", "enlarge", "average")
 
 
