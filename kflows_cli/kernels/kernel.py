@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
+from kflows_cli.arrays import Array
 from kflows_cli.errors import SettingsError, unknown_name
 from kflows_cli.kernels import families  # noqa: F401 (importing a term registers it)
 from kflows_cli.kernels.dictionary import EQUATION_9
@@ -40,6 +43,10 @@ class Kernel:
             else:
                 total += weighted
         return pairs.dot * 0.0 if total is None else total
+
+    def diagonal(self, windows: Array) -> Array:
+        """k(x, x) for each window."""
+        return np.asarray(self(Pairs(np, np.einsum("ij,ij->i", windows, windows), np.zeros(len(windows)))))
 
 
 def term_names(requested: Iterable[str]) -> tuple[str, ...]:

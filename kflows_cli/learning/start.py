@@ -6,7 +6,6 @@ import numpy as np
 
 from kflows_cli.arrays import Array
 from kflows_cli.kernels.kernel import Kernel
-from kflows_cli.kernels.pairs import Pairs
 from kflows_cli.kernels.term import TERMS, Extent, Parameter
 
 # Started at full weight, the indefinite terms put ρ outside [0, 1] and nothing is learned.
@@ -66,8 +65,8 @@ def each_term_first(kernel: Kernel, extent: Extent) -> list[Kernel]:
 def led_by(leader: str, kernel: Kernel, height: float, windows: Array) -> Kernel:
     """The same kernel with one term raised to `height` on these windows, and the other weights small."""
     theta = dict(kernel.theta[leader])
-    diagonal = Pairs(np, np.einsum("ij,ij->i", windows, windows), np.zeros(len(windows)))
-    growth = LEADERS[leader](theta, height / float(TERMS[leader].formula(np, diagonal, **theta).max()))
+    tallest = float(Kernel({leader: 1.0}, kernel.theta).diagonal(windows).max())
+    growth = LEADERS[leader](theta, height / tallest)
     theta["gain"] *= growth
     theta["offset"] *= growth
     alpha = {

@@ -10,6 +10,7 @@ from kflows_cli.errors import SolveError
 from kflows_cli.kernels.gram import gram_triangle, kernel_product
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Points
+from kflows_cli.regression.low_rank import solve_with_root, thin_root
 from kflows_cli.resources import require_memory
 from kflows_cli.threads import given_threads
 
@@ -17,6 +18,7 @@ from kflows_cli.threads import given_threads
 SMALLEST_RIDGE = 1e-12
 # Targets with a jump can need this many times more.
 SECOND_TRY = 1000.0
+WINDOWS_WORTH_A_THIN_ROOT = 1500
 ROWS_CHECKED = 64
 LARGEST_RESIDUAL = 1e-3
 REMEDY = "Try a larger --lambda1, or only positive definite --terms (see `kflows terms`)."
@@ -40,16 +42,35 @@ def tallest_safe(lambda1: float) -> float:
 
 def solve_weights(kernel: Kernel, points: Points, targets: Array, lambda1: float) -> tuple[Array, float]:
     """The weights, and the ridge that was added."""
+    require_memory_to_solve(len(points))
+    if kernel.definite and len(points) >= WINDOWS_WORTH_A_THIN_ROOT:
+        with suppress(SolveError), given_threads(), np.errstate(all="ignore"):
+            if solution := _solve_if_thin(kernel, points, targets, lambda1):
+                return solution
     if not lambda1:
         with suppress(SolveError):
             return _solve(kernel, points, targets, 0.0)
     return _solve(kernel, points, targets, lambda1, SECOND_TRY)
 
 
+def _solve_if_thin(
+    kernel: Kernel, points: Points, targets: Array, lambda1: float
+) -> tuple[Array, float] | None:
+    diagonal = kernel.diagonal(points.windows)
+    ridge = needed_ridge(lambda1, float(diagonal.max()))
+    # What the root leaves out must be far below the ridge.
+    if not (diagonal.min() > 0 and SMALLEST_RIDGE * diagonal.max() <= ridge < np.inf):
+        return None
+    if (root := thin_root(kernel, points, diagonal)) is None:
+        return None
+    weights = np.ascontiguousarray(solve_with_root(root, targets, ridge))
+    check_weights(kernel, points, targets, ridge, weights)
+    return weights, ridge
+
+
 def _solve(
     kernel: Kernel, points: Points, targets: Array, lambda1: float, margin: float = 1.0
 ) -> tuple[Array, float]:
-    require_memory_to_solve(len(points))
     matrix = gram_triangle(kernel, points)
     ridge = needed_ridge(
         lambda1, margin * float(np.abs(matrix[:, 0]).max(initial=np.abs(matrix.diagonal()).max()))

@@ -9,7 +9,7 @@ from kflows_cli.arrays import Array, Indices
 from kflows_cli.errors import SettingsError, SolveError
 from kflows_cli.evaluation import Evaluation
 from kflows_cli.kernels.gram import cross_matrix
-from kflows_cli.kernels.pairs import Pairs, Points
+from kflows_cli.kernels.pairs import Points
 from kflows_cli.methods.refitting import training_pairs
 from kflows_cli.methods.regressor import column_groups, plain_parts
 from kflows_cli.regression.expansions import KernelExpansion
@@ -34,7 +34,7 @@ class Posterior:
 
     def variance(self, windows: Array) -> Array:
         """Eq. 5."""
-        prior = self.part.kernel(Pairs(np, np.sum(windows**2, axis=1), np.zeros(len(windows))))
+        prior = self.part.kernel.diagonal(windows)
         blocks = np.split(windows, range(ROWS_AT_A_TIME, len(windows), ROWS_AT_A_TIME))
         explained = np.concatenate([np.sum(self.newton_basis(block) ** 2, axis=0) for block in blocks])
         return np.asarray(np.maximum(prior - explained, 0.0))
