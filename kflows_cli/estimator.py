@@ -36,9 +36,10 @@ class Estimator:
         table: TableOptions | None = None,
         note: Callable[[str], None] | None = None,
         cache: str | os.PathLike[str] | None = None,
+        device: str = "cpu",
         **settings: Any,
     ) -> None:
-        self.table, self.note, self.cache = table, note, cache
+        self.table, self.note, self.cache, self.device = table, note, cache, device
         self.set_params(**asdict(Settings()) | settings | {"method": method})
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -98,7 +99,7 @@ class Estimator:
             self.note(message)
 
 
-_PARAMETERS = (*(entry.name for entry in fields(Settings)), "table", "note", "cache")
+_PARAMETERS = (*(entry.name for entry in fields(Settings)), "table", "note", "cache", "device")
 
 
 def row_for_row(values: Array, columns: Sequence[str], series: Series, data: Data) -> Rows:

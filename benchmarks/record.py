@@ -1,0 +1,41 @@
+"""Keeping a table of results, with the command, commit and hardware that made it."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+
+from kflows_cli.resources import available_cpus
+
+RESULTS = Path(__file__).parent / "results"
+ORIGINS = RESULTS / "origins.csv"
+
+
+def record(name: str, table: pd.DataFrame, command: str, gpu: bool = False) -> None:
+    table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.5g")
+    record_origin(name, command, gpu)
+
+
+def record_origin(name: str, command: str, gpu: bool = False) -> None:
+    origins = pd.read_csv(ORIGINS, index_col="table", dtype=str)
+    origins.loc[name] = {"command": command, "commit": _commit(), "hardware": _hardware(gpu)}
+    origins.sort_index().to_csv(ORIGINS)
+
+
+def _commit() -> str:
+    """COMMIT names it for a copy of the tree that has no history."""
+    asked = ["git", "-C", RESULTS, "rev-parse", "--short", "HEAD"]
+    return os.environ.get("COMMIT") or subprocess.check_output(asked, text=True).strip()
+
+
+def _hardware(gpu: bool) -> str:
+    facts = dict(re.findall(r"^(.*?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    cpus = f"{available_cpus()} cores of {facts['model name']}"
+    cpus += f" (family {facts['cpu family']}, model {facts['model']})"
+    if not gpu:
+        return cpus
+    import torch
+
+    return f"{torch.cuda.get_device_name()} and {cpus}"
