@@ -35,15 +35,14 @@ def test_the_protocol(monkeypatch):
     np.testing.assert_array_equal(noisy.seen, cases.load_case("noisy", "Lorenz").seen)
 
 
-@pytest.mark.parametrize("stepwise", [False, True])
-def test_scores_worked_by_hand(stepwise):
+def test_scores_worked_by_hand():
     truth = np.tile([[2.0], [-2.0]], (10, 1))
     case = cases.Case("clean", "flip", truth, truth, 10, starts=(10, 11, 12), cap=4)
     errors = np.array([[0.3, 0.5, 0, 0], [0, 0, np.nan, np.nan], [0, 0, 0, 0]])
 
     def run(histories, steps):
         forecast = np.stack([truth[len(past) :][:steps] for past in histories]) + 2 * errors[..., None]
-        return iter(forecast.swapaxes(0, 1)) if stepwise else forecast
+        return iter(forecast.swapaxes(0, 1))
 
     assert scoring.valid_steps(case, run).tolist() == [1, 2, 4]
     assert scoring.score(replace(case, group="measured"), run) == pytest.approx(np.sqrt(200.34 / 12))

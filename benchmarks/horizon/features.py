@@ -1,5 +1,6 @@
 """Each rival is a linear readout of its own features of the recent rows."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from itertools import combinations_with_replacement
 from typing import NamedTuple
@@ -30,28 +31,39 @@ class Window(NamedTuple):
         return self.newest(sliding_window_view(rows, self.span, axis=0).swapaxes(1, 2))
 
 
-class Features:
-    """A function of the window alone. Features with a memory override `along` and `begin` instead."""
+class Features(ABC):
+    """What a readout needs: features along a series to be fitted, and a step at a time to forecast."""
 
     window: Window
 
-    def __call__(self, inputs: Array) -> Array:
-        raise NotImplementedError
-
+    @abstractmethod
     def along(self, rows: Array) -> Array:
         """The features at the last rows of a series, as many as have them."""
-        return self(self.window.along(rows))
 
+    @abstractmethod
     def begin(self, past: Array, copies: int) -> Callable[[Array], Array]:
         """The function from inputs to features, for `copies` forecasts after each series in `past`."""
-        return self
 
     def penalty(self, size: int) -> Array:
         """Upper triangular: the ridge acts on this matrix times the weights."""
         return np.eye(size)
 
 
-class Gaussians(Features):
+class Memoryless(Features):
+    """A function of the window alone."""
+
+    @abstractmethod
+    def __call__(self, inputs: Array) -> Array:
+        """(batch, inputs) to (batch, features)."""
+
+    def along(self, rows: Array) -> Array:
+        return self(self.window.along(rows))
+
+    def begin(self, past: Array, copies: int) -> Callable[[Array], Array]:
+        return self
+
+
+class Gaussians(Memoryless):
     """Kernel ridge regression, with the solution restricted to the span of some centres (Nyström)."""
 
     def __init__(self, window: Window, centres: Array, width: float) -> None:
@@ -88,7 +100,7 @@ def farthest_points(inputs: Array, count: int) -> Array:
     return inputs[chosen]
 
 
-class Monomials(Features):
+class Monomials(Memoryless):
     """Every product of at most `degree` inputs, as in nonlinear vector autoregression (NVAR)."""
 
     def __init__(self, window: Window, columns: int, degree: int) -> None:

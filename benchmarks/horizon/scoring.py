@@ -1,18 +1,15 @@
 """What a forecaster is, and how one is scored on a case."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from benchmarks.horizon.cases import Case
 from kflows_cli.arrays import Array
 
-# run(histories, steps) continues each history. It returns an array of (starts, steps, columns), or yields
-# (starts, columns) a step at a time, which lets scoring stop it early. NaN follows a blow-up.
-Run = Callable[[list[Array], int], Array | Iterator[Array]]
-# fit(training_rows)
-Forecaster = Callable[[Array], Run]
+# run(histories, steps) continues each history. It yields (starts, columns) a step at a time, which lets
+# scoring stop it early. NaN follows a blow-up.
+Run = Callable[[list[Array], int], Iterator[Array]]
 
 THRESHOLD = 0.4
 # In an RMSE no error counts for more than this many deviations, so that one blow-up is not the whole score.
@@ -44,10 +41,8 @@ def rmse(case: Case, run: Run) -> float:
 
 def _errors(case: Case, run: Run) -> Iterator[Array]:
     """Each start's error, a step at a time."""
-    forecast = run(case.histories, case.cap)
-    steps: Iterable[Array] = forecast.swapaxes(0, 1) if isinstance(forecast, np.ndarray) else forecast
     starts, scale = np.array(case.starts), case.scale
-    for step, rows in zip(range(case.cap), islice(steps, case.cap), strict=True):
+    for step, rows in zip(range(case.cap), run(case.histories, case.cap), strict=True):
         with np.errstate(over="ignore", invalid="ignore"):
             errors = np.sqrt(np.mean(((rows - case.truth[starts + step]) / scale) ** 2, axis=1))
         yield errors

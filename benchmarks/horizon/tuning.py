@@ -50,7 +50,7 @@ class Tuner:
         fitted = LeastSquares.of(*_examples(features, self.fitting_rows))
         penalty = features.penalty(fitted.size)
         weights = np.stack([fitted.weights(penalty, ridge) for ridge in ridges])
-        losses = self._losses(free_run(features, weights, [self.rows[:start] for start in self.starts]))
+        losses = self._losses(features, weights)
         return Trial(float(losses.min()), ridges[int(losses.argmin())], features, fitted)
 
     def finish(self, trial: Trial) -> Run:
@@ -67,13 +67,12 @@ class Tuner:
 
         return run
 
-    def _losses(self, forecasts: Iterator[Array]) -> Array:
-        """One for each readout."""
+    def _losses(self, features: Features, weights: Array) -> Array:
+        """One for each readout in `weights`."""
+        forecasts = free_run(features, weights, [self.rows[:start] for start in self.starts])
         ceiling = WORST_ERROR if self.by_rmse else THRESHOLD
-        errors = np.full((self.steps, 1, 1), ceiling)
+        errors = np.full((self.steps, len(weights), len(self.starts)), ceiling)
         for step, rows in enumerate(islice(forecasts, self.steps)):
-            if step == 0:
-                errors = np.full((self.steps, *rows.shape[:2]), ceiling)
             gaps = rows - self.rows[self.starts + step]
             errors[step] = np.fmin(np.sqrt(np.mean(gaps**2, axis=2)), ceiling)
             if (errors[step] == ceiling).all():
