@@ -7,7 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from fractions import Fraction
 from itertools import accumulate, count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kflows_cli.errors import DataError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,6 +68,18 @@ class Clock:
     def last_label(self) -> str:
         return self._write(*Fraction(self.last).as_integer_ratio())
 
+    def time_until(self, later: "Clock", label: str) -> float:
+        """From the last row to a label of a `later` table, in the units of `typical_step`."""
+        last, then = self._last_and(later, label)
+        return float(then - last if self.unit == "number" else (then - last).total_seconds())
+
+    def steps_until(self, later: "Clock", label: str) -> float:
+        """The same in samples, so that from a Friday to a Monday is one step of a weekday series."""
+        if self.unit != "weekday":
+            return self.time_until(later, label) / self.typical_step
+        last, then = self._last_and(later, label)
+        return float(int(np.busday_count(last.date(), then.date())) / Fraction(self.step))
+
     def to_index(self, labels: Iterable[str]) -> "pd.Index":
         """Numbers or timestamps, missing where a label is empty. Dates that pandas cannot hold stay text."""
         import pandas as pd
@@ -84,6 +100,13 @@ class Clock:
             return pd.DatetimeIndex(local, name=self.name)
         zone = self.zone or pd.Timestamp(f"2000-01-01 00:00{self.offset}").tz
         return pd.DatetimeIndex(instants, name=self.name).tz_localize("UTC").tz_convert(zone)
+
+    def _last_and(self, later: "Clock", label: str) -> tuple[Any, Any]:
+        if bool(later.offset) != bool(self.offset):
+            raise DataError(
+                "Only one of the two tables gives its times a UTC offset. Write both the same way."
+            )
+        return self.to_index([self.last_label()])[0], later.to_index([label])[0]
 
     def _write(self, ticks: int, scale: int) -> str:
         return self._number(ticks, scale) if self.unit == "number" else self._date(ticks, scale)

@@ -113,30 +113,15 @@ def _future_inputs(model: Model, start: Series, steps: int, future: Series | Non
 
     inputs = future.values[:steps, model.embedding.inputs]
     if clock and future.clock and future.labels:
-        elapsed = time_until(start, future)
-        if step_column and elapsed > 0:
+        first = future.labels[0]
+        if step_column and (elapsed := clock.time_until(future.clock, first)) > 0:
             inputs[0, names.index(step_column)] = elapsed
-        elif step_column or not 0.5 < elapsed / time_until(start, None) < 1.5:
+        elif step_column or not 0.5 < clock.steps_until(future.clock, first) < 1.5:
             raise DataError(
-                f"The future inputs begin at {future.labels[0]}, but the forecast begins at "
+                f"The future inputs begin at {first}, but the forecast begins at "
                 f"{next(clock.labels_after())}. Give a file that begins there."
             )
     if (gaps := np.argwhere(np.isnan(inputs))).size:
         row, column = gaps[0]
         raise DataError(f"The future inputs have no {names[column]} for step {row + 1}. Fill in that value.")
     return inputs
-
-
-def time_until(start: Series, future: Series | None) -> float:
-    """From the last row of `start` to the first of `future`, or to the row that would follow it."""
-    assert start.clock is not None
-    last = start.clock.to_index([start.clock.last_label()])[0]
-    if future is not None and future.clock and future.labels:
-        if bool(future.clock.offset) != bool(start.clock.offset):
-            raise DataError(
-                "Only one of the two tables gives its times a UTC offset. Write both the same way."
-            )
-        elapsed = future.clock.to_index(future.labels[:1])[0] - last
-    else:
-        elapsed = start.clock.to_index([next(start.clock.labels_after())])[0] - last
-    return float(elapsed if start.clock.unit == "number" else elapsed.total_seconds())

@@ -7,7 +7,6 @@ import numpy as np
 
 from kflows_cli.arrays import Array, Indices
 from kflows_cli.errors import DataError
-from kflows_cli.forecasting import time_until
 from kflows_cli.regression.model import Model
 from kflows_cli.series import Series
 
@@ -36,8 +35,9 @@ def joined(model: Model, new: Series, separate: bool, note: Callable[[str], None
         else [old.values, _gap(old, new, separate), new.values]
     )
     shift = len(values) - len(new)
-    if old.clock and old.clock.step_column and not (separate or repeated):
-        values[len(old), old.columns.index(old.clock.step_column)] = time_until(old, new)
+    if old.clock and old.clock.step_column and new.clock and new.labels and not (separate or repeated):
+        elapsed = old.clock.time_until(new.clock, new.labels[0])
+        values[len(old), old.columns.index(old.clock.step_column)] = elapsed
     if not (old.clock or repeated):
         _check_join(model, values)
     distances = np.abs(model.embedding.scaled(new.values)[:, model.embedding.targets] - model.envelope.middle)
@@ -85,7 +85,7 @@ def _check_join(model: Model, values: Array) -> None:
 def _gap(old: Series, new: Series, separate: bool) -> Array:
     skipped = int(separate)
     if not separate and old.clock and new.clock and new.labels:
-        steps = time_until(old, new) / time_until(old, None)
+        steps = old.clock.steps_until(new.clock, new.labels[0])
         if steps <= (0 if old.clock.step_column else 0.5):
             raise DataError(
                 f"The new rows begin at {new.labels[0]}, and the model's end at {old.clock.last_label()}. "

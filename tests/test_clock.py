@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import islice
 
 import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -44,6 +45,22 @@ def test_dates_go_on_past_the_year_9999():
     clock = Clock("date", unit="month", last="1", step="12", form="%Y-%m-%d", day_of_month=31)
     assert label_number(clock, 10_030) == "12000-02-29"
     assert clock.to_index(["12000-02-29"]).tolist() == ["12000-02-29"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "times"),
+    [
+        (["1,000.5;1.5", "1,010.5;2.5", "1,020.5;0.5"], [1000.5, 1010.5, 1020.5]),
+        (["1.000,5;1,5", "1.010,5;2,5", "1.020,5;0,5"], [1000.5, 1010.5, 1020.5]),
+        (["−1.0D+01;1.5", "0.0D+00;2.5", "1.0D+01;0.5"], [-10, 0, 10]),
+        (["0 days 00:00:00;1,5", "0 days 01:00:00;2,5", "0 days 02:00:00;0,5"], [0, 3600, 7200]),
+    ],
+    ids=["thousands", "decimal commas", "Fortran", "durations beside decimal commas"],
+)
+def test_a_clock_reads_its_own_tables_labels(tmp_path, rows, times):
+    (tmp_path / "table.csv").write_text("\n".join(["time;y", *rows]), encoding="utf-8")
+    series = read_series([tmp_path / "table.csv"])
+    assert series.clock.to_index(series.labels).tolist() == times
 
 
 def test_forecasting_needs_no_pandas():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.kernel_ridge import KernelRidge
 
-from kflows_cli import Forecaster, updating
+from kflows_cli import Forecaster, TableOptions, updating
 from kflows_cli.errors import DataError
 from kflows_cli.methods.refitting import refit
 from kflows_cli.regression.factor import Factor
@@ -113,3 +113,22 @@ def test_rows_in_other_units_are_noticed():
 def test_times_must_be_given_as_they_were(later, words):
     with pytest.raises(DataError, match=words):
         Forecaster("linear").fit(TIMED[:200]).update(later)
+
+
+@pytest.mark.parametrize("frequency", ["B", "MS", "h"])
+@pytest.mark.parametrize("last", [97, 99])  # Of weekdays, a Wednesday and a Friday.
+@pytest.mark.parametrize("skipped", [0, 1, 3, 14])
+def test_the_gap_at_a_join_is_counted_in_samples(frequency, last, skipped):
+    rows = TIMED.set_axis(pd.date_range("2024-01-01", periods=500, freq=frequency))
+    forecaster = Forecaster("linear", delay=1).fit(rows[: last + 1]).update(rows[last + 1 + skipped : 150])
+    expected = ROWS[:150].copy()
+    expected[last + 1 : last + 1 + skipped] = np.nan
+    np.testing.assert_array_equal(forecaster.model_.series.values, expected)
+
+
+def test_future_inputs_may_not_skip_the_monday():
+    rows = TIMED.set_axis(pd.bdate_range("2024-01-01", periods=500))
+    forecaster = Forecaster("linear", table=TableOptions(inputs="y")).fit(rows[:100])
+    assert forecaster.forecast(3, future=rows[100:110]).index.equals(rows.index[100:103])
+    with pytest.raises(DataError, match="the forecast begins at 2024-05-20"):
+        forecaster.forecast(3, future=rows[101:110])

@@ -22,7 +22,10 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 # To Python's own spelling. Fortran writes its exponents with a d.
-PLAIN = {".": str.maketrans("d", "e", "," + SPACERS), ",": str.maketrans(",d", ".e", "." + SPACERS)}
+PLAIN = {
+    ".": str.maketrans("dD−", "ee-", "," + SPACERS),
+    ",": str.maketrans("dD−,", "ee-.", "." + SPACERS),
+}
 
 
 def parse_number(cell: str, decimal: str) -> float | None:

@@ -14,6 +14,7 @@ from kflows_cli.arrays import Array, Indices
 from kflows_cli.clock import Clock
 from kflows_cli.errors import DataError
 from kflows_cli.tables import dates
+from kflows_cli.tables.numbers import PLAIN
 from kflows_cli.tables.options import TableOptions
 from kflows_cli.tables.table import Table, spread
 
@@ -65,9 +66,8 @@ def read_times(table: Table, columns: Sequence[int], options: TableOptions, know
     are_durations = all(DURATION.fullmatch(label) for label in sample)
     if are_durations and (not forms or any(int(label.split(":")[0]) > 23 for label in sample)):
         seconds = pd.to_timedelta(labels, errors="coerce").dt.total_seconds()
-        return _numbers(
-            replace(table, cells=seconds.to_frame(position)), position, seconds.astype(str), clock
-        )
+        as_seconds = replace(table, cells=seconds.to_frame(position), decimal=".")
+        return _numbers(as_seconds, position, seconds.astype(str), clock)
     place = f"{table.name}, column {table.title(position)}"
     form, wall, instants = dates.read_dates(
         labels, forms or ["%Y-%m-%d"], known.form if known else "", place, table.remarks
@@ -127,13 +127,12 @@ def _wrapped_turns(wall: pd.Series, form: str) -> pd.Series | pd.Timedelta:
 def _numbers(table: Table, position: int, labels: pd.Series, clock: Clock) -> Times:
     elapsed, origin = table.numbers(position), 0
     cells = table.cells[position]
-    if (
-        cells.dtype.kind == "i" and not cells.hasnans
-    ):  # Nanoseconds since 1970 need more digits than a float has.
+    # Nanoseconds since 1970 need more digits than a float has.
+    if cells.dtype.kind == "i" and not cells.hasnans:
         origin = int(cells.iloc[0])
         elapsed = (cells.astype(np.int64) - origin).to_numpy(dtype=float)
-    if table.decimal == ",":
-        labels = labels.str.replace(".", "").str.replace(",", ".")
+    if table.decimal == "," or cells.dtype == object:
+        labels = labels.str.translate(PLAIN[table.decimal])
     sample = [label.lower() for label in spread(labels[~np.isnan(elapsed)].array)]
     decimals = [len(re.sub(r"^[^.]*\.?|[ed].*", "", label)) for label in sample]
     digits = max(decimals)
