@@ -3,7 +3,7 @@
 import calendar
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from fractions import Fraction
 from itertools import accumulate, count
@@ -65,6 +65,11 @@ class Clock:
         scale = last.denominator * step.denominator
         return (write(ticks, scale) for ticks in count(int((last + step) * scale), int(step * scale)))
 
+    def labels_before(self, steps: Iterable[float] | None = None) -> Iterator[str]:
+        """The same going back from the last row, with `steps` newest first."""
+        backwards = replace(self, step=str(-Fraction(self.step)))
+        return backwards.labels_after(None if steps is None else (-each for each in steps))
+
     def last_label(self) -> str:
         return self._write(*Fraction(self.last).as_integer_ratio())
 
@@ -88,7 +93,7 @@ class Clock:
 
         text = pd.Series(list(labels), dtype=object)
         if self.unit == "number":
-            whole = self.form == "fixed" and self.digits == 0 and text.ne("").all()
+            whole = self.form == "fixed" and self.digits == 0 and text.str.fullmatch(r"[+-]?\d+").all()
             return pd.Index(text.replace("", "nan").astype(int if whole else float), name=self.name)
         wall, instants = timestamps(text, self.form)
         if wall.isna().ne(text.eq("")).any():

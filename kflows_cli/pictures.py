@@ -1,13 +1,20 @@
 """Pictures of one model: its forecast, and what Figures 1–3 of Part V show."""
 
+import re
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, DateFormatter
 from matplotlib.figure import Figure, SubFigure
+from numpy.typing import NDArray
 
 from kflows_cli.arrays import Array, Indices
+from kflows_cli.clock import Clock
 from kflows_cli.evaluation import Evaluation
 from kflows_cli.forecasting import Forecast
 from kflows_cli.metrics import VALID_ERROR
@@ -31,21 +38,17 @@ def forecast_figure(forecast: Forecast, rows: Sequence[Array]) -> Figure:
     predicted = np.reshape(rows, (-1, len(forecast.columns)))
     edges = predicted[:, len(model.columns) :]
     past = forecast.start.values[-max(len(rows) // 2, FEWEST_STEPS_SHOWN) :, model.embedding.targets]
+    now, clock = len(past) - 1, forecast.start.clock
+    labels = [*forecast.start.last_labels(len(past)), *islice(forecast.labels(), len(rows))]
     figure = _figure(10, model)
-    panels = _column_panels(figure, model, "steps ahead")
+    panels, times = _timed_panels(figure, model, clock, labels, "steps ahead", np.arange(-now, len(rows) + 1))
     for column, panel in enumerate(panels):
-        panel.plot(np.arange(1 - len(past), 1), past[:, column], color=TRUTH, lw=1, label="data")
+        panel.plot(times[: now + 1], past[:, column], color=TRUTH, lw=1, label="data")
         line = np.append(past[-1, column], predicted[:, column])
-        panel.plot(line, color=FREE, lw=1.2, label="forecast")
+        panel.plot(times[now:], line, color=FREE, lw=1.2, label="forecast")
         if forecast.bands:
-            _shade(
-                panel,
-                np.arange(1, len(rows) + 1),
-                edges[:, 2 * column],
-                edges[:, 2 * column + 1],
-                forecast.bands,
-            )
-        panel.axvline(0, color="0.75", lw=0.8)
+            _shade(panel, times[now + 1 :], edges[:, 2 * column], edges[:, 2 * column + 1], forecast.bands)
+        panel.axvline(times[now], color="0.75", lw=0.8)
     _legend(panels[0])
     return figure
 
@@ -54,14 +57,15 @@ def one_step_figure(
     model: Model, series: Series, rows: Indices, predicted: Array, bands: Bands | None = None
 ) -> Figure:
     figure = _figure(10, model)
-    panels = _column_panels(figure, model, "row")
+    labels, numbers = series.last_labels(len(series)), np.arange(1, len(series) + 1)
+    panels, times = _timed_panels(figure, model, series.clock, labels, "row", numbers)
     for column, panel in enumerate(panels):
-        panel.plot(series.values[:, model.embedding.targets[column]], color=TRUTH, lw=1, label="data")
-        panel.plot(rows, predicted[:, column], ".", color=PREDICTED, ms=2, label="one step ahead")
+        panel.plot(times, series.values[:, model.embedding.targets[column]], color=TRUTH, lw=1, label="data")
+        panel.plot(times[rows], predicted[:, column], ".", color=PREDICTED, ms=2, label="one step ahead")
         if bands:
             edges = np.full((2, len(series)), np.nan)
             edges[:, rows] = np.array(bands.around(predicted, ONE_STEP))[..., column]
-            _shade(panel, np.arange(len(series)), edges[0], edges[1], bands)
+            _shade(panel, times, edges[0], edges[1], bands)
     _legend(panels[0])
     return figure
 
@@ -96,8 +100,8 @@ def evaluation_figure(evaluation: Evaluation, bands: Bands | None = None) -> Fig
     return figure
 
 
-def _shade(axes: Axes, steps: Indices, lower: Array, upper: Array, bands: Bands) -> None:
-    axes.fill_between(steps, lower, upper, color=FREE, alpha=0.2, lw=0, label=f"{100 * bands.level:g}% band")
+def _shade(axes: Axes, times: NDArray[Any], lower: Array, upper: Array, bands: Bands) -> None:
+    axes.fill_between(times, lower, upper, color=FREE, alpha=0.2, lw=0, label=f"{100 * bands.level:g}% band")
 
 
 def _portrait(axes: Axes, evaluation: Evaluation) -> None:
@@ -155,8 +159,31 @@ def _column_panels(figure: Figure | SubFigure, model: Model, xlabel: str) -> lis
         panel.set_ylabel(name, parse_math=False)
         panel.margins(x=0)
     hidden = len(model.columns) - len(names)
-    panels[-1].set_xlabel(xlabel + (f" ({hidden} more columns are not shown)" if hidden else ""))
+    remark = f" ({hidden} more columns are not shown)" if hidden else ""
+    panels[-1].set_xlabel(xlabel + remark, parse_math=False)
     return panels
+
+
+def _timed_panels(
+    figure: Figure, model: Model, clock: Clock | None, labels: Sequence[str], counted: str, counts: Indices
+) -> tuple[list[Axes], NDArray[Any]]:
+    """Panels over the times in `labels`, and each row's place. Without usable times, over the `counts`."""
+    if clock is None or not _are_in_order(times := clock.to_index(labels)):
+        return _column_panels(figure, model, counted), counts
+    panels = _column_panels(figure, model, clock.name)
+    if clock.unit == "number":
+        return panels, times.to_numpy()
+    ticks, has_date = AutoDateLocator(), re.search("%-?[Yyd]", clock.form)
+    panels[0].xaxis.set_major_locator(ticks)
+    panels[0].xaxis.set_major_formatter(
+        ConciseDateFormatter(ticks) if has_date else DateFormatter("%H:%M:%S")
+    )
+    return panels, times.tz_localize(None).to_numpy()
+
+
+def _are_in_order(times: pd.Index) -> bool:
+    """Dates beyond pandas' range stay text, and a time of day starts again at midnight."""
+    return bool(times.dtype.kind != "O" and times.dropna().is_monotonic_increasing)
 
 
 def _legend(axes: Axes) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice, repeat, takewhile
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,22 @@ class Series:
     def given_rows(self) -> Indices:
         """The rows that the user's tables had."""
         return np.setdiff1d(np.arange(len(self)), self.filler_rows, assume_unique=True)
+
+    def given_before(self, row: int) -> int:
+        """How many rows the user's tables had before this one, which is how messages count."""
+        return row - int(np.count_nonzero(self.filler_rows < row))
+
+    def last_labels(self, count: int) -> list[str]:
+        """The times of the last `count` rows, or "" where unknown. A stored series counts back to them."""
+        if self.labels is not None:
+            return list(self.labels[-count:])
+        if self.clock is None:
+            return [""] * count
+        steps = None
+        if self.clock.step_column:
+            steps = takewhile(np.isfinite, self.values[::-1, self.columns.index(self.clock.step_column)])
+        newest_first = chain([self.clock.last_label()], self.clock.labels_before(steps), repeat(""))
+        return list(islice(newest_first, count))[::-1]
 
     def with_values(self, values: Array) -> "Series":
         """Other rows of the same columns. The clock belongs to the old rows, so it is left behind."""
