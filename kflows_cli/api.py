@@ -158,7 +158,9 @@ class Forecaster(Estimator):
         if np.array_equal(series.values[: len(seen)], seen.values, equal_nan=True):
             if len(series) > len(seen):
                 among = np.arange(len(seen), len(series))
-                self._tell(f"The first {len(seen):,} rows are the training rows, and are not scored.")
+                self._tell(
+                    f"The first {len(seen.given_rows):,} rows are the training rows, and are not scored."
+                )
             else:
                 self._tell("Warning: these are the training rows, so the scores flatter the model.")
         return Evaluation.of(self.model_, series, among)

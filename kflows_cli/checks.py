@@ -33,8 +33,8 @@ def _spikes(series: Series) -> Iterator[str]:
         neighbours = excess[[place for place in (row - 1, row + 1) if 0 <= place < len(column)]]
         if excess[row] > SPIKE * (high - low) > 0 and neighbours.min() <= 0:
             yield (
-                f"{name} is {column[row]:g} in row {row + 1:,}, far from its other values. "
-                f"If that is no measurement, empty the cell or pass --missing {column[row]:g}."
+                f"{name} is {column[row]:g} in row {series.given_before(row) + 1:,}, far from its other "
+                f"values. If that is no measurement, empty the cell or pass --missing {column[row]:g}."
             )
 
 

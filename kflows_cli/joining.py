@@ -28,7 +28,7 @@ def joined(model: Model, new: Series, separate: bool, note: Callable[[str], None
     whole = np.array_equal(new.values[: len(old)], old.values, equal_nan=True)
     repeated = len(old) if whole else 0 if separate or old.clock else _overlap(old.values, new.values)
     if repeated:
-        note(f"The first {repeated:,} rows are in the model already.")
+        note(f"The first {new.given_before(repeated):,} rows are in the model already.")
     values = np.vstack(
         [old.values, new.values[repeated:]]
         if repeated

@@ -77,6 +77,12 @@ def test_training_rows_are_not_scored_as_unseen(kflows, files):
     assert "flatter" in kflows("evaluate", "model.h5", "--data", "past.csv").stderr
 
 
+def test_the_gap_before_another_recording_is_not_an_added_row(kflows, files):
+    for before in (300, 400):
+        result = kflows("update", "model.h5", "--data", "next.csv", "--separate", "--in-place")
+        assert result.stdout.startswith(f"Added 100 rows to {before}\n")
+
+
 def test_a_forecast_that_blows_up_keeps_the_rows_before(kflows, tmp_path):
     Forecaster("linear", delay=1).fit(1.5 ** np.arange(20.0)).save(tmp_path / "growth.h5")
     result = kflows("forecast", "growth.h5", "--steps", 5000, "-o", "out.csv", status=1)

@@ -132,3 +132,13 @@ def test_future_inputs_may_not_skip_the_monday():
     assert forecaster.forecast(3, future=rows[100:110]).index.equals(rows.index[100:103])
     with pytest.raises(DataError, match="the forecast begins at 2024-05-20"):
         forecaster.forecast(3, future=rows[101:110])
+
+
+def test_messages_count_the_rows_that_the_table_has():
+    rows, notes = TIMED.drop(TIMED.index[20:30]), []
+    rows.iloc[149, 0] = 999
+    forecaster = Forecaster("linear", note=notes.append).fit(rows[:200])
+    forecaster.evaluation(rows)
+    forecaster.update(rows)
+    for words in ("999 in row 150,", "first 200 rows are the training", "first 200 rows are in the model"):
+        assert any(words in note for note in notes)

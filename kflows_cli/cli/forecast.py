@@ -136,7 +136,7 @@ def _one_step(
         _write(output, columns, spaced, series, ())
     else:
         _write(output, columns, table, series, [series.labels[row] for row in rows] if series.labels else ())
-    say(f"Predicted {len(rows):,} rows, from row {rows[0] + 1} on.")
+    say(f"Predicted {len(rows):,} rows, from row {series.given_before(int(rows[0])) + 1} on.")
     if plot:
         from kflows_cli.pictures import one_step_figure, save_figure
 

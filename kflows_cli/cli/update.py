@@ -43,10 +43,10 @@ def update(
     output = output or model_path
     check_outputs([output], options.files_read(None if in_place else model_path, *data))
     forecaster = Forecaster.load(model_path).set_params(table=table, note=say, cache=cache)
-    before = len(forecaster.model_.series)
+    before = len(forecaster.model_.series.given_rows)
     forecaster.update(data, separate=separate).save(output)
     facts = model_facts(forecaster.model_)
-    added = len(forecaster.model_.series) - before
+    added = len(forecaster.model_.series.given_rows) - before
     if as_json:
         print_json(facts | {"added_rows": added, "model": str(output)})
     else:
