@@ -102,6 +102,35 @@ def test_flags_beat_variables_which_beat_the_config_file(kflows, files):
     assert [facts[key] for key in ("method", "seed", "delay", "lambda1")] == ["rbf", 3, 3, 0.7]
 
 
+@pytest.mark.parametrize(
+    ("config", "flag", "theta"),
+    [
+        ("initial = {gaussian.width = 0.7, cauchy.width = 2}", "--terms=3", {"gaussian.width": 0.7}),
+        ("terms = ['linear']", "--initial=cauchy.width=2", {"cauchy.width": 2}),
+    ],
+)
+def test_the_stronger_of_terms_and_initial_decides(kflows, files, config, flag, theta):
+    (files / "own.toml").write_text(config)
+    result = kflows("train", "--data=past.csv", "--iterations=0", "--config=own.toml", "--json", flag)
+    assert json.loads(result.stdout)["theta"] == theta
+
+
+@pytest.mark.parametrize(
+    ("config", "arguments", "lines"),
+    [
+        ("all = true", "fetch --system Henon --samples 5 --csv", 6),
+        ("one-step = true", "forecast model.h5 --steps 3", 4),
+        ("future = 'absent.csv'", "forecast model.h5 --one-step --from next.csv", 99),
+        ("in-place = true", "update model.h5 --data next.csv -o new.h5", 2),
+    ],
+)
+def test_every_command_sets_aside_a_setting_that_a_flag_rules_out(kflows, files, config, arguments, lines):
+    (files / "own.toml").write_text(config)
+    model = (files / "model.h5").read_bytes()
+    assert len(kflows(*arguments.split(), "--config=own.toml").stdout.splitlines()) == lines
+    assert (files / "model.h5").read_bytes() == model
+
+
 def test_terms_lists_all_21(kflows):
     listing = kflows("terms").stdout
     assert all(f"{number:>2}  {name} " in listing for number, name in enumerate(EQUATION_9, start=1))
@@ -117,6 +146,7 @@ def test_terms_lists_all_21(kflows):
         ("train --data text.csv", 1, "oops"),
         ("train --data past.csv --lambda2 -1", 2, "--lambda2"),
         ("train --data past.csv --lambda2 1e6", 2, "smaller --lambda2"),
+        ("train --data past.csv --terms linear --initial cauchy.width=2", 2, "not in --terms"),
         ("train --data past.csv --method sparse", 2, "Did you mean sparse-kf"),
         ("train --data past.csv -o nowhere/m.h5", 1, "no folder nowhere"),
         ("train --data past.csv -o past.csv", 1, "already used"),

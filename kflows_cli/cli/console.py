@@ -1,4 +1,4 @@
-"""Results go to stdout; messages and progress go to stderr."""
+"""What a command gives back: results on stdout, messages and progress on stderr, and an exit status."""
 
 import json
 import math
@@ -12,11 +12,17 @@ import click
 
 from kflows_cli.progress import Progress
 
+FAILED, USAGE, INCOMPLETE, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 SECONDS_BETWEEN_LOG_LINES = 20
 
 
 def say(message: str) -> None:
     click.echo(message, err=True)
+
+
+def warn(warning: str | None) -> None:
+    if warning:
+        say(f"Warning: {warning}")
 
 
 def print_json(value: Any) -> None:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from kflows_cli.cli import options
-from kflows_cli.cli.console import say, show_progress
+from kflows_cli.cli.console import INCOMPLETE, say, show_progress
 from kflows_cli.cli.cv_plan import described_run, plan_options
-from kflows_cli.cli.cv_status import DEFAULT_RUN, INCOMPLETE, print_estimate, print_status
+from kflows_cli.cli.cv_status import print_estimate, print_status
+from kflows_cli.cli.precedence import either, was_typed
 from kflows_cli.cli.slurm_options import slurm_options
 from kflows_cli.cli.table_options import table_options
 from kflows_cli.tables.options import TableOptions
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     "--output",
     "folder",
     type=click.Path(file_okay=False, path_type=Path),
-    default=DEFAULT_RUN,
+    default=options.DEFAULT_RUN,
     show_default=True,
     help="The run folder. Given with no settings, it resumes the run there.",
 )
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 @slurm_options
 @options.cache
 @table_options
+@either("dry_run", "status", "cancel")
 def cv(
     folder: Path,
     executor: str,
@@ -78,7 +80,7 @@ def cv(
 
     asked = {each.name: flags.pop(each.name) for each in fields(SlurmOptions)}
     slurm = SlurmOptions(**asked) if executor == "slurm" else None
-    for name in filter(options.was_typed, ["jobs"] if slurm else ["no_wait", *asked]):
+    for name in filter(was_typed, ["jobs"] if slurm else ["no_wait", *asked]):
         remedy = "Use --cpus-per-task and --parallelism" if slurm else "Add --executor slurm"
         raise click.UsageError(
             f"--{name.replace('_', '-')} does not apply to the {executor} executor. {remedy}."

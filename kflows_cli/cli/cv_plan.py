@@ -1,7 +1,6 @@
 """The flags of `kflows cv` that decide its results, and the run that they describe."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,17 +8,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from kflows_cli.cli import options
-from kflows_cli.cli.completion import method_names, system_names
+from kflows_cli.cli.completion import method_names
 from kflows_cli.cli.console import say
 from kflows_cli.cli.precedence import (
     LISTED_SETTINGS,
     TABLE_FLAGS,
     refuse_flags_for_the_other_source,
     strength,
+    was_typed,
     without_conflicts,
 )
+from kflows_cli.cli.settings_options import shared_settings
 from kflows_cli.settings import Settings
-from kflows_cli.systems.catalogue import study_systems
+from kflows_cli.systems.catalogue import SAMPLES, study_systems
 from kflows_cli.tables.options import TableOptions
 
 if TYPE_CHECKING:
@@ -27,17 +28,10 @@ if TYPE_CHECKING:
     from kflows_cli.study.planning import Grid
     from kflows_cli.systems.cache import Trajectory
 
-OPTIONS = (
-    click.option(
-        "--system",
-        "systems",
-        multiple=True,
-        metavar="NAME",
-        help="A named system. Repeat for more.",
-        shell_complete=system_names,
-    ),
-    click.option("--all", "everything", is_flag=True, help="The 132 systems of the paper's study."),
-    click.option("--data", type=click.Path(allow_dash=True), metavar="FILE", help="A table of your own."),
+plan_options = options.together(
+    options.systems,
+    options.everything,
+    click.option("--data", type=options.INPUT, metavar="FILE", help="A table of your own."),
     click.option(
         "--protocol",
         type=click.Choice(["paper", "as-run"]),
@@ -63,7 +57,7 @@ OPTIONS = (
     click.option(
         "--seed", "seeds", multiple=True, type=click.IntRange(min=0), help="Repeat every cell.  [default: 0]"
     ),
-    click.option("--samples", default=7200, show_default=True, help="Training rows of a named system."),
+    click.option("--samples", default=SAMPLES, show_default=True, help="Training rows of a named system."),
     click.option("--points-per-period", type=int, help="Its sampling.  [default: 100, or 300 for as-run]"),
     click.option(
         "--holdout",
@@ -80,25 +74,19 @@ OPTIONS = (
         metavar="FILE.py",
         help="Run this Python file first, in every worker, to register kernel terms of your own.",
     ),
+    shared_settings,
 )
-LISTS = {"method", "lambda1", "lambda2", "seed"}
-
-
-def plan_options(command: Callable[..., None]) -> Callable[..., None]:
-    """With every setting of `train` that the grid has no list for."""
-    trains = click.command()(options.settings(lambda: None)).params
-    shared = [option for option, made in zip(options.SETTINGS, trains, strict=True) if made.name not in LISTS]
-    for option in reversed([*OPTIONS, *shared]):
-        command = option(command)
-    return command
 
 
 def described_run(
     folder: Path, table: TableOptions, flags: dict[str, Any]
 ) -> tuple["Run", "Trajectory | None"]:
     """The run, not yet created, and a user's table if it has one. With no settings, the run in the folder."""
+    from kflows_cli.kernels.plugins import load_plugin
     from kflows_cli.study.folder import Run
 
+    for path in (plugins := flags["plugins"]):
+        load_plugin(path)
     flags = without_conflicts(flags)
     names = [*flags["systems"], *(study_systems() if flags["everything"] else ())]
     if not names and not flags["data"]:
@@ -109,13 +97,9 @@ def described_run(
         say("Warning: --time names a column of --data. SLURM's limit is --time-limit.")
     refuse_flags_for_the_other_source(bool(names))
 
-    from kflows_cli.kernels.plugins import load_plugin
     from kflows_cli.study.planning import plan_data, plan_systems
     from kflows_cli.study.protocols import hold_out
 
-    plugins = flags["plugins"]
-    for path in plugins:
-        load_plugin(path)
     grid = _grid(flags)
     if names:
         plan = plan_systems(grid, names, flags["samples"], flags["points_per_period"])
@@ -154,7 +138,7 @@ def _resumed(folder: Path, flags: dict[str, Any]) -> "Run":
     plan = run.plan
     if plan.plugins:
         raise click.UsageError(f"The run in {folder} uses a plugin. Repeat its whole command to resume it.")
-    if any(map(options.was_typed, [*flags, *TABLE_FLAGS])):
+    if any(map(was_typed, [*flags, *TABLE_FLAGS])):
         raise click.UsageError(
             f"Say what to study: --system NAME, --all or --data FILE. To resume {folder}, give no settings."
         )

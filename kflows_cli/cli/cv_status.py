@@ -2,7 +2,6 @@
 
 import shlex
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,8 +12,6 @@ if TYPE_CHECKING:
     from kflows_cli.study.folder import Run
     from kflows_cli.study.request import SlurmOptions
 
-DEFAULT_RUN = Path("kflows-run")
-INCOMPLETE = 3
 FAILURES_SHOWN = 20
 
 

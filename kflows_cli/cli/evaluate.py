@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @click.option(
     "--posterior", is_flag=True, help="The kernel's deviation and error bound (Part I, eq. 5 and 28)."
 )
-@click.option("--plot", type=options.FILE, help="Draw the phase portrait, trajectories and loss.")
+@options.plot("Draw the phase portrait, trajectories and loss.")
 @options.as_json
 @options.device
 @options.cache
@@ -48,7 +48,6 @@ def evaluate(
     from kflows_cli.storage.files import check_outputs
 
     check_outputs([plot], options.files_read(model_path, *data))
-    options.check_picture(plot)
     check_device(device)
     forecaster = Forecaster.load(model_path).set_params(table=table, note=say, cache=cache, device=device)
     evaluation = forecaster.evaluation(data or _continuation(forecaster.model_.series, cache))

@@ -1,43 +1,39 @@
 """`kflows fetch`: integrate named systems into the cache."""
 
-import csv
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from kflows_cli.cli.completion import system_names
-from kflows_cli.cli.console import say, show_progress
+from kflows_cli.cli import options
+from kflows_cli.cli.console import say, show_progress, warn
+from kflows_cli.cli.precedence import either
 from kflows_cli.errors import KflowsError
-from kflows_cli.systems.catalogue import check_system, known_systems, study_systems
-
-if TYPE_CHECKING:
-    from kflows_cli.series import Series
+from kflows_cli.systems.catalogue import (
+    POINTS_PER_PERIOD,
+    SAMPLES,
+    check_system,
+    known_systems,
+    study_systems,
+)
 
 
 @click.command()
-@click.option(
-    "--system",
-    "systems",
-    multiple=True,
-    metavar="NAME",
-    help="A system to fetch. Repeat for more.",
-    shell_complete=system_names,
-)
-@click.option("--all", "everything", is_flag=True, help="Fetch the 132 systems of the paper's study.")
+@options.systems
+@options.everything
 @click.option("--list", "listing", is_flag=True, help="Print the names of the systems, and fetch nothing.")
-@click.option("--samples", default=7200, show_default=True, help="Training rows. As many more follow them.")
-@click.option("--points-per-period", default=100, show_default=True, help="Samples in a dominant period.")
+@click.option(
+    "--samples", default=SAMPLES, show_default=True, help="Training rows. As many more follow them."
+)
+@click.option(
+    "--points-per-period", default=POINTS_PER_PERIOD, show_default=True, help="Samples in a dominant period."
+)
 @click.option("--csv", "as_csv", is_flag=True, help="Print one system's training rows as a table.")
 @click.option("--continuation", is_flag=True, help="With --csv, print the rows after the training rows.")
 @click.option("--jobs", type=click.IntRange(min=1), help="Systems to integrate at once.  [default: all CPUs]")
-@click.option(
-    "--cache",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Folder of fetched systems.  [default: the user's cache folder]",
-)
+@options.cache
+@either("systems", "everything")
 def fetch(
     systems: tuple[str, ...],
     everything: bool,
@@ -66,10 +62,12 @@ def fetch(
         return
 
     from kflows_cli.systems.cache import fetch_system
+    from kflows_cli.tables.writing import write_table
 
     trajectory = fetch_system(names[0], samples=samples, points_per_period=points_per_period, cache=cache)
-    _warn(trajectory.training)
-    _print_table(trajectory.continuation if continuation else trajectory.training)
+    series = trajectory.continuation if continuation else trajectory.training
+    warn(series.origin.get("warning"))
+    write_table(sys.stdout, series.columns, series.values)
 
 
 def _fetch_and_list(
@@ -93,22 +91,10 @@ def _fetch_and_list(
             rows, columns = outcome.training.values.shape
             path = cache_file(name, samples, points_per_period, cache)
             click.echo(f"{name}: 2 × {rows} rows of {columns} column{'s' * (columns > 1)} in {path}")
-            _warn(outcome.training)
+            warn(outcome.training.origin.get("warning"))
     if len(names) == 1 and isinstance(only := failures.get(names[0]), KflowsError):
         raise only
     for name, error in failures.items():
         say(f"{name} failed: {error if isinstance(error, KflowsError) else repr(error)}")
     if failures:
         raise KflowsError(f"{len(failures)} of {len(names)} systems failed. The others are in the cache.")
-
-
-def _warn(series: "Series") -> None:
-    if warning := series.origin.get("warning"):
-        say(f"Warning: {warning}")
-
-
-def _print_table(series: "Series") -> None:
-    """Python writes the shortest digits that read back as the same float."""
-    table = csv.writer(sys.stdout, lineterminator="\n")
-    table.writerow(series.columns)
-    table.writerows(series.values.tolist())

@@ -12,6 +12,7 @@ import click
 from kflows_cli.cli import options
 from kflows_cli.cli.bands import calibrated_bands
 from kflows_cli.cli.console import say
+from kflows_cli.cli.precedence import either, was_typed
 from kflows_cli.cli.table_options import table_options
 from kflows_cli.errors import DataError
 from kflows_cli.tables.options import TableOptions
@@ -22,24 +23,26 @@ if TYPE_CHECKING:
     from kflows_cli.forecasting import Forecast
     from kflows_cli.series import Series
 
-INPUT = click.Path(allow_dash=True)
-
 
 @click.command()
 @options.model
 @click.option("--steps", type=click.IntRange(min=1, max=10**12), help="Rows to forecast.")
-@click.option("--from", "start", type=INPUT, metavar="FILE", help="Start from the last rows of this table.")
+@click.option(
+    "--from", "start", type=options.INPUT, metavar="FILE", help="Start from the last rows of this table."
+)
 @click.option("--one-step", is_flag=True, help="Predict each row of --from from the true rows before it.")
-@click.option("--future", type=INPUT, metavar="FILE", help="The known inputs, one row for each step.")
+@click.option("--future", type=options.INPUT, metavar="FILE", help="The known inputs, one row for each step.")
 @options.interval
 @click.option(
     "--deviation", is_flag=True, help="With --one-step, add the posterior deviation (Part I, eq. 5)."
 )
-@click.option("--plot", type=options.FILE, help="Also draw it, as .png, .svg or .pdf.")
+@options.plot("Also draw it, as .png, .svg or .pdf.")
 @click.option("-o", "--output", type=options.FILE, help="The CSV file.  [default: standard output]")
 @options.cache
 @options.plugin
 @table_options
+@either("one_step", "steps")
+@either("one_step", "future")
 def forecast(
     model_path: Path,
     steps: int | None,
@@ -54,7 +57,7 @@ def forecast(
     table: TableOptions,
 ) -> None:
     """Forecast from the end of the training rows, or of another table."""
-    if one_step and (start is None or future or options.was_typed("steps")):
+    if one_step and (start is None or future or was_typed("steps")):
         raise click.UsageError("--one-step needs --from FILE, and takes neither --steps nor --future.")
     if not one_step and steps is None:
         raise click.UsageError("Say how far to forecast with --steps N.")
@@ -66,7 +69,6 @@ def forecast(
 
     output = None if output == Path("-") else output
     check_outputs([output, plot], options.files_read(model_path, start, future))
-    options.check_picture(plot)
     forecaster = Forecaster.load(model_path).set_params(table=table, note=say, cache=cache)
     if one_step:
         _one_step(forecaster, forecaster.read_later(start), interval, deviation, output, plot)

@@ -8,6 +8,7 @@ import click
 
 from kflows_cli import __version__
 from kflows_cli.cli.config import make_configurable
+from kflows_cli.cli.console import CLOSED_PIPE, FAILED, INTERRUPTED, USAGE
 from kflows_cli.cli.cv import cv
 from kflows_cli.cli.evaluate import evaluate
 from kflows_cli.cli.fetch import fetch
@@ -17,8 +18,6 @@ from kflows_cli.cli.terms import terms
 from kflows_cli.cli.train import train
 from kflows_cli.cli.update import update
 from kflows_cli.errors import KflowsError, SettingsError
-
-FAILED, USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 
 
 class Commands(click.Group):

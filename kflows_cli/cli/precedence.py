@@ -3,14 +3,16 @@
 Two from the same place are both kept, so that the conflict is reported.
 """
 
+from collections.abc import Callable
 from dataclasses import fields
+from functools import wraps
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from kflows_cli.cli.options import was_typed
-from kflows_cli.settings import Settings
+from kflows_cli.cli.options import Decorator
+from kflows_cli.settings import Settings, named_numbers
 from kflows_cli.tables.options import TableOptions
 
 STRENGTH = {ParameterSource.DEFAULT_MAP: 1, ParameterSource.ENVIRONMENT: 2, ParameterSource.COMMANDLINE: 3}
@@ -25,28 +27,64 @@ def strength(name: str) -> int:
     return STRENGTH.get(source, 0) if source else 0
 
 
+def was_typed(name: str) -> bool:
+    return strength(name) == STRENGTH[ParameterSource.COMMANDLINE]
+
+
+def either(*rivals: str) -> Decorator:
+    """The command gets only the strongest of these options."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def settled(**flags: Any) -> None:
+            for name in _weaker([name for name in rivals if flags[name]]):
+                flags[name] = {bool: False, tuple: ()}.get(type(flags[name]))
+            command(**flags)
+
+        return settled
+
+    return decorate
+
+
 def without_conflicts(flags: dict[str, Any]) -> dict[str, Any]:
     """The flags of `train` or `cv`, less those that a stronger one rules out."""
     flags = dict(flags)
-
-    def settle(*rivals: str) -> None:
-        given = [name for name in rivals if flags.get(name) not in (None, ())]
-        for name in given:
-            if strength(name) < max(map(strength, given)):
-                flags[name] = () if isinstance(flags[name], tuple) else None
-
-    settle("system", "systems", "data", *(["everything"] if flags.get("everything") else []))
+    _settle(flags, "system", "systems", "data", *(["everything"] if flags.get("everything") else []))
     methods = flags.get("methods") or ([flags["method"]] if flags.get("method") else [])
     for name in [*(each.name for each in fields(Settings)), *LISTED_SETTINGS]:
         if methods and not any(_takes(method, LISTED_SETTINGS.get(name, name)) for method in methods):
-            settle("method", "methods", name)
+            _settle(flags, "method", "methods", name)
     if isinstance(flags["delay"], int):
-        settle("delay", "max_delay")
+        _settle(flags, "delay", "max_delay")
     if flags["loss"] == "lyapunov" and flags["per_column"]:
-        settle("loss", "per_column")
+        _settle(flags, "loss", "per_column")
+    if flags["terms"] and flags["initial"]:
+        _settle_initial(flags)
     if flags["data"] and 0 < strength("protocol") < strength("data"):
         flags["protocol"] = "paper"
     return flags
+
+
+def _weaker(given: list[str]) -> list[str]:
+    return [name for name in given if strength(name) < max(map(strength, given))]
+
+
+def _settle(flags: dict[str, Any], *rivals: str) -> None:
+    for name in _weaker([name for name in rivals if flags.get(name) not in (None, ())]):
+        flags[name] = () if isinstance(flags[name], tuple) else None
+
+
+def _settle_initial(flags: dict[str, Any]) -> None:
+    """They conflict only over the starting values of terms that are not listed."""
+    from kflows_cli.kernels.kernel import term_names
+    from kflows_cli.learning.initial import named_terms
+
+    terms, given = term_names(flags["terms"]), tuple(named_numbers(flags["initial"]))
+    listed = tuple(pair for pair in given if named_terms((pair,))[0] in terms)
+    if strength("terms") > strength("initial"):
+        flags["initial"] = listed or None
+    elif listed != given:
+        _settle(flags, "terms", "initial")
 
 
 def _takes(method: str, setting: str) -> bool:

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kflows_cli.cli import options
-from kflows_cli.cli.console import say
-from kflows_cli.cli.cv_status import DEFAULT_RUN, INCOMPLETE
+from kflows_cli.cli.console import INCOMPLETE, say
 
 if TYPE_CHECKING:
     from kflows_cli.report.findings import Findings
@@ -24,7 +23,7 @@ SUFFIXES = {
 
 
 @click.command()
-@click.argument("folder", metavar="[RUN]", type=click.Path(path_type=Path), default=DEFAULT_RUN)
+@click.argument("folder", metavar="[RUN]", type=click.Path(path_type=Path), default=options.DEFAULT_RUN)
 @click.option(
     "--format",
     "form",

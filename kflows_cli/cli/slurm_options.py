@@ -1,8 +1,8 @@
 """The flags that say what to ask SLURM for. In a config file they are the keys of [slurm]."""
 
-from collections.abc import Callable
-
 import click
+
+from kflows_cli.cli.options import together
 
 POSITIVE = click.IntRange(min=1)
 
@@ -13,7 +13,7 @@ class Line(click.types.StringParamType):
     envvar_list_splitter = "\n"
 
 
-OPTIONS = (
+slurm_options = together(
     click.option("--partition", metavar="NAME", help="SLURM: the partition.  [default: the site's]"),
     click.option("--account", metavar="NAME", help="SLURM: the account to charge."),
     click.option("--qos", metavar="NAME", help="SLURM: the quality of service."),
@@ -43,9 +43,3 @@ OPTIONS = (
         help="SLURM: another sbatch option. Repeat.",
     ),
 )
-
-
-def slurm_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(OPTIONS):
-        command = option(command)
-    return command

@@ -7,14 +7,12 @@ from typing import Any
 
 import click
 
+from kflows_cli.cli.options import Decorator, comma_separated, together
 from kflows_cli.tables.options import NO_TIME, SAMPLINGS, TableOptions
 
 
-def _list_option(flag: str, metavar: str, help: str) -> Callable[[Any], Any]:
-    def split(_: click.Context, __: click.Parameter, text: str | None) -> tuple[str, ...]:
-        return tuple(word.strip() for word in (text or "").split(",") if word.strip())
-
-    return click.option(flag, metavar=metavar, callback=split, help=help)
+def _list_option(flag: str, metavar: str, help: str) -> Decorator:
+    return click.option(flag, metavar=metavar, callback=comma_separated, help=help)
 
 
 OPTIONS = (
@@ -49,6 +47,4 @@ def table_options(command: Callable[..., None]) -> Callable[..., None]:
         table = TableOptions(**{field.name: keywords.pop(field.name) for field in fields(TableOptions)})
         command(*arguments, table=table, **keywords)
 
-    for option in reversed(OPTIONS):
-        with_table = option(with_table)
-    return with_table
+    return together(*OPTIONS)(with_table)

@@ -8,10 +8,12 @@ import click
 
 from kflows_cli.cli import options
 from kflows_cli.cli.completion import system_names
-from kflows_cli.cli.console import print_json, say, show_progress
+from kflows_cli.cli.console import print_json, say, show_progress, warn
 from kflows_cli.cli.precedence import refuse_flags_for_the_other_source, without_conflicts
+from kflows_cli.cli.settings_options import train_settings
 from kflows_cli.cli.table_options import table_options
 from kflows_cli.errors import DataError
+from kflows_cli.systems.catalogue import POINTS_PER_PERIOD, SAMPLES
 from kflows_cli.tables.options import TableOptions
 
 if TYPE_CHECKING:
@@ -28,10 +30,12 @@ if TYPE_CHECKING:
 @options.data("A table to learn from, or - for standard input. Repeat for more recordings of one system.")
 @click.option("-o", "--output", type=options.FILE, help="The model file.  [default: named after the data]")
 @options.as_json
-@options.settings
+@train_settings
 @click.option("--updatable", is_flag=True, help="Also cache what makes even the first `kflows update` quick.")
-@click.option("--samples", default=7200, show_default=True, help="Rows of a named system.")
-@click.option("--points-per-period", default=100, show_default=True, help="Sampling of a named system.")
+@click.option("--samples", default=SAMPLES, show_default=True, help="Rows of a named system.")
+@click.option(
+    "--points-per-period", default=POINTS_PER_PERIOD, show_default=True, help="Sampling of a named system."
+)
 @options.device
 @options.cache
 @options.plugin
@@ -69,14 +73,12 @@ def train(
         series = fetch_system(
             system, samples=samples, points_per_period=points_per_period, cache=cache
         ).training
-        if warning := series.origin.get("warning"):
-            say(f"Warning: {warning}")
+        warn(series.origin.get("warning"))
     else:
         series = forecaster.read(data)
     with show_progress() as progress:
         model = forecaster.fit(series, progress=progress).model_
-    if warning := model.findings.get("delay_choice", {}).get("warning"):
-        say(f"Warning: {warning}")
+    warn(model.findings.get("delay_choice", {}).get("warning"))
     output = output or _default_output(system or data[0], model)
     forecaster.save(output)
     if updatable:

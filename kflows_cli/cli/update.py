@@ -6,6 +6,7 @@ import click
 
 from kflows_cli.cli import options
 from kflows_cli.cli.console import print_json, say
+from kflows_cli.cli.precedence import either
 from kflows_cli.cli.table_options import table_options
 from kflows_cli.tables.options import TableOptions
 
@@ -20,6 +21,7 @@ from kflows_cli.tables.options import TableOptions
 @options.cache
 @options.plugin
 @table_options
+@either("output", "in_place")
 def update(
     model_path: Path,
     data: tuple[str, ...],

@@ -6,6 +6,8 @@ from importlib import resources
 
 from kflows_cli.errors import unknown_name
 
+# The paper's training rows and sampling.
+SAMPLES, POINTS_PER_PERIOD = 7200, 100
 MAPS = ("Bernoulli", "Henon", "Ikeda", "Logistic")
 ALIASES = {"Hénon": "Henon"}
 
