@@ -1,7 +1,7 @@
 """The Forecaster's housekeeping: scikit-learn's parameter protocol, and reading whatever holds the data."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +11,7 @@ import numpy as np
 from kflows_cli.arrays import Array
 from kflows_cli.errors import KflowsError, SettingsError, unknown_name
 from kflows_cli.frames import as_frame, is_frame
+from kflows_cli.progress import Note
 from kflows_cli.regression.model import Model
 from kflows_cli.series import Series
 from kflows_cli.settings import Settings
@@ -34,7 +35,7 @@ class Estimator:
         method: str | None = None,
         *,
         table: TableOptions | None = None,
-        note: Callable[[str], None] | None = None,
+        note: Note | None = None,
         cache: str | os.PathLike[str] | None = None,
         device: str = "cpu",
         **settings: Any,

@@ -1,12 +1,12 @@
 """Putting new rows after a model's own, without making a step that the system never took."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from kflows_cli.arrays import Array, Indices
 from kflows_cli.errors import DataError
+from kflows_cli.progress import Note
 from kflows_cli.regression.model import Model
 from kflows_cli.series import Series
 
@@ -18,7 +18,7 @@ JUMP_FACTOR, LEAST_JUMP = 20, 0.05
 RANGES_AWAY = 5
 
 
-def joined(model: Model, new: Series, separate: bool, note: Callable[[str], None]) -> Series:
+def joined(model: Model, new: Series, separate: bool, note: Note) -> Series:
     """The new rows follow on from the old unless their times say otherwise, or they are `separate`."""
     old = model.series
     if old.clock and not new.clock and not separate:

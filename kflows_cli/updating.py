@@ -1,6 +1,5 @@
 """Adding rows to a model, keeping its kernel and scaling (Part I, remark 3)."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from kflows_cli.kernels.pairs import Points
 from kflows_cli.methods.fitting import provenance_of
 from kflows_cli.methods.refitting import refit, training_pairs
 from kflows_cli.methods.regressor import column_groups, padded, plain_parts, uses_centres
+from kflows_cli.progress import Note
 from kflows_cli.regression.expansions import KernelExpansion
 from kflows_cli.regression.factor import Factor, extended_weights
 from kflows_cli.regression.model import Model
@@ -25,7 +25,6 @@ from kflows_cli.threads import given_threads
 # Once the windows added since the factorisation are this share of it, a new one is about as cheap.
 MOST_ADDED_SHARE = 0.125
 FEWEST_WORTH_KEEPING = 1000
-Note = Callable[[str], None]
 
 
 def updated(model: Model, new: Series, separate: bool, cache: Path | None, note: Note) -> Model:

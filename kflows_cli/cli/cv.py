@@ -63,12 +63,12 @@ def cv(
         raise click.UsageError("Give only one of --dry-run, --status and --cancel.")
 
     from kflows_cli.gpu import check_device
+    from kflows_cli.storage.cache_folder import cache_folder
     from kflows_cli.study import cluster
     from kflows_cli.study.folder import Run
     from kflows_cli.study.plan import USER_DATA
     from kflows_cli.study.request import SlurmOptions
     from kflows_cli.study.scheduler import require_slurm
-    from kflows_cli.systems.cache import cache_folder
 
     if cancel:
         click.echo(f"Cancelled {cluster.cancel(Run.open(folder))} task(s). Finished cells are kept.")

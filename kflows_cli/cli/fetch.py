@@ -77,14 +77,7 @@ def _fetch_and_list(
     from kflows_cli.systems.cache import cache_file
 
     with show_progress() as progress:
-        outcomes = fetch_systems(
-            names,
-            samples=samples,
-            points_per_period=points_per_period,
-            cache=cache,
-            jobs=jobs,
-            progress=progress,
-        )
+        outcomes = fetch_systems(names, samples, points_per_period, cache, jobs, progress)
     failures = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Exception)}
     for name, outcome in outcomes.items():
         if not isinstance(outcome, Exception):

@@ -1,1 +1,1 @@
-"""Files: our HDF5 formats and users' tables."""
+"""Our own files: the HDF5 formats, the cache, and writing whole or not at all."""

@@ -17,7 +17,7 @@ from kflows_cli.regression.filtering import Filter
 from kflows_cli.regression.model import Model
 from kflows_cli.settings import Settings
 from kflows_cli.storage.hdf5 import Format, get_json, put_json
-from kflows_cli.storage.series_group import read_series, write_series
+from kflows_cli.storage.series_group import get_series, put_series
 
 MODEL = Format("model", version=1)
 PART_KINDS: dict[str, type[Expansion]] = {
@@ -35,7 +35,7 @@ def save_model(model: Model, path: Path) -> None:
         put_json(file, "probes", _probes(model))
         file.attrs["confined"] = model.confined
         file["losses"] = model.losses
-        write_series(file.create_group("series"), model.series)
+        put_series(file.create_group("series"), model.series)
         _write_fields(file.create_group("embedding"), model.embedding)
         _write_parts(file.create_group("parts"), model.parts)
         if model.filter:
@@ -45,7 +45,7 @@ def save_model(model: Model, path: Path) -> None:
 def load_model(path: Path) -> Model:
     with MODEL.open(path) as file:
         model = Model(
-            series=read_series(file["series"]),
+            series=get_series(file["series"]),
             settings=Settings(**get_json(file, "settings")),
             embedding=Embedding(**_read_fields(file["embedding"])),
             parts=_read_parts(file["parts"]),

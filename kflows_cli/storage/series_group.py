@@ -10,7 +10,7 @@ from kflows_cli.series import Series
 from kflows_cli.storage.hdf5 import get_json, put_json
 
 
-def write_series(group: h5py.Group, series: Series) -> None:
+def put_series(group: h5py.Group, series: Series) -> None:
     group.create_dataset("values", data=series.values, fletcher32=True)
     if len(series.filler_rows):
         group.create_dataset("filler_rows", data=series.filler_rows, fletcher32=True)
@@ -21,7 +21,7 @@ def write_series(group: h5py.Group, series: Series) -> None:
     put_json(group, "origin", series.origin)
 
 
-def read_series(group: h5py.Group) -> Series:
+def get_series(group: h5py.Group) -> Series:
     clock = get_json(group, "clock")
     return Series(
         values=group["values"][...],

@@ -5,31 +5,21 @@ from functools import partial
 from pathlib import Path
 
 from kflows_cli.pool import run_in_pool
-from kflows_cli.progress import Progress, silent
+from kflows_cli.progress import Progress
 from kflows_cli.resources import available_cpus
-from kflows_cli.systems.cache import (
-    Trajectory,
-    cache_file,
-    cache_folder,
-    check_size,
-    fetch_system,
-    prepare_folder,
-    read_cached,
-)
-from kflows_cli.systems.catalogue import check_system
+from kflows_cli.storage.cache_folder import cache_folder, prepare_folder
+from kflows_cli.systems.cache import Trajectory, cache_file, check_size, fetch_system, read_cached
 
 
 def fetch_systems(
     names: Sequence[str],
-    *,
-    samples: int = 7200,
-    points_per_period: int = 100,
-    cache: Path | None = None,
-    jobs: int | None = None,
-    progress: Progress = silent,
+    samples: int,
+    points_per_period: int,
+    cache: Path | None,
+    jobs: int | None,
+    progress: Progress,
 ) -> dict[str, Trajectory | Exception]:
     """Each system's trajectory, or why there is none: one failure does not stop the rest."""
-    names = list(dict.fromkeys(map(check_system, names)))
     outcomes: dict[str, Trajectory | Exception] = {}
     for name in names:
         check_size(name, samples, points_per_period)

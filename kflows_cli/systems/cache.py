@@ -1,21 +1,20 @@
 """Trajectories of the named systems, integrated once and kept in HDF5."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from kflows_cli.arrays import Array
-from kflows_cli.errors import DataError, KflowsError, SettingsError
+from kflows_cli.errors import DataError, SettingsError
 from kflows_cli.series import Series
+from kflows_cli.storage.cache_folder import cache_folder, prepare_folder
 from kflows_cli.storage.files import first_writer_wins
 from kflows_cli.storage.hdf5 import Format, NewerFormatError
-from kflows_cli.storage.series_group import read_series, write_series
+from kflows_cli.storage.series_group import get_series, put_series
 from kflows_cli.systems import flows, maps
-from kflows_cli.systems.catalogue import MAPS, check_system
+from kflows_cli.systems.catalogue import MAPS, POINTS_PER_PERIOD, SAMPLES, check_system
 
 TRAJECTORY = Format("trajectory", 1)
 MOST_SAMPLES = 1_000_000
@@ -36,7 +35,11 @@ class Trajectory:
 
 
 def fetch_system(
-    name: str, *, samples: int = 7200, points_per_period: int = 100, cache: Path | None = None
+    name: str,
+    *,
+    samples: int = SAMPLES,
+    points_per_period: int = POINTS_PER_PERIOD,
+    cache: Path | None = None,
 ) -> Trajectory:
     """From the cache, integrating the system first if it is not there."""
     name = check_system(name)
@@ -64,10 +67,6 @@ def check_size(name: str, samples: int, points_per_period: int) -> None:
         )
 
 
-def cache_folder(cache: Path | None = None) -> Path:
-    return Path(cache or os.environ.get("KFLOWS_CACHE") or platformdirs.user_cache_dir("kflows")).expanduser()
-
-
 def cache_file(name: str, samples: int, points_per_period: int, cache: Path | None = None) -> Path:
     sampling = "" if name in MAPS else f"-at-{points_per_period}"
     return cache_folder(cache) / f"{name}-{samples}{sampling}.h5"
@@ -77,22 +76,11 @@ def read_cached(path: Path) -> Trajectory | None:
     """None if the file is missing or damaged."""
     try:
         with TRAJECTORY.open(path) as file:
-            return Trajectory(read_series(file["training"]), read_series(file["continuation"]))
+            return Trajectory(get_series(file["training"]), get_series(file["continuation"]))
     except NewerFormatError:
         raise
     except DataError:
         return None
-
-
-def prepare_folder(folder: Path) -> None:
-    """Fail before the integration, not after it."""
-    remedy = "Choose another with --cache or KFLOWS_CACHE."
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise KflowsError(f"Cannot create the cache folder {folder}: {error.strerror}. {remedy}") from error
-    if not os.access(folder, os.W_OK):
-        raise KflowsError(f"Cannot write in the cache folder {folder}: permission denied. {remedy}")
 
 
 def _make(name: str, samples: int, points_per_period: int) -> Trajectory:
@@ -120,5 +108,5 @@ def store_trajectory(
 ) -> None:
     """The first writer wins: machines that share a folder round differently, and must all use one series."""
     with first_writer_wins(path, read) as draft, TRAJECTORY.create(draft) as file:
-        write_series(file.create_group("training"), trajectory.training)
-        write_series(file.create_group("continuation"), trajectory.continuation)
+        put_series(file.create_group("training"), trajectory.training)
+        put_series(file.create_group("continuation"), trajectory.continuation)

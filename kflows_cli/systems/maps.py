@@ -14,6 +14,7 @@ from kflows_cli.arrays import Array
 
 Step = Callable[..., tuple[float, ...]]
 FLOAT_BITS = 53
+EXPONENT_STEPS, GAP = 10_000, 1e-9
 
 
 def bernoulli(x: float) -> tuple[float]:
@@ -81,15 +82,15 @@ def pi(bits: int) -> Fraction:
     return Fraction(16 * arccot(5) - 4 * arccot(239), one)
 
 
-def largest_exponent(step: Step, start: Sequence[float], steps: int = 10_000, gap: float = 1e-9) -> float:
+def largest_exponent(step: Step, start: Sequence[float]) -> float:
     """Benettin's estimate: the mean growth of the gap to a neighbour that is pulled back after each step."""
-    state, neighbour, growth = tuple(start), (start[0] + gap, *start[1:]), 0.0
-    for _ in range(steps):
+    state, neighbour, growth = tuple(start), (start[0] + GAP, *start[1:]), 0.0
+    for _ in range(EXPONENT_STEPS):
         state, neighbour = step(*state), step(*neighbour)
         # At a fold both may round to one float; the neighbour then starts afresh.
         if state == neighbour:
-            neighbour = (state[0] - gap, *state[1:])
-        stretch = math.dist(state, neighbour) / gap
+            neighbour = (state[0] - GAP, *state[1:])
+        stretch = math.dist(state, neighbour) / GAP
         growth += math.log(stretch)
         neighbour = tuple(own + (other - own) / stretch for own, other in zip(state, neighbour, strict=True))
-    return growth / steps
+    return growth / EXPONENT_STEPS

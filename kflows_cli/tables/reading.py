@@ -1,6 +1,6 @@
 """The one way in for users' data, from files, pipes, arrays and DataFrames."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kflows_cli.errors import DataError, SettingsError
+from kflows_cli.progress import Note
 from kflows_cli.series import Series
 from kflows_cli.tables import sampling
 from kflows_cli.tables.columns import Expected
@@ -16,8 +17,6 @@ from kflows_cli.tables.recording import Recording, read_recording
 from kflows_cli.tables.sources import Source, file_name, open_table
 from kflows_cli.tables.table import listing
 from kflows_cli.tables.timeline import with_gaps, with_steps
-
-__all__ = ["Source", "read_series"]
 
 STEP_COLUMN = "time_step"
 
@@ -28,7 +27,7 @@ def read_series(
     *,
     like: Series | None = None,
     optional: Collection[str] = (),
-    note: Callable[[str], None] = lambda _: None,
+    note: Note = lambda _: None,
 ) -> Series:
     """Read recordings of one system as one Series, with a gap between each and the next.
 

@@ -15,6 +15,7 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 120_000_000
 SAMPLE_SIZE = 200
+MOST_LISTED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,5 +125,6 @@ def spread(items: Sequence[str]) -> list[str]:
     return [*items[:20], *items[20 : -20 : len(items) // SAMPLE_SIZE * 2 + 1], *items[-20:]]
 
 
-def listing(words: Sequence[str], most: int = 8) -> str:
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
+def listing(words: Sequence[str]) -> str:
+    more = len(words) - MOST_LISTED
+    return ", ".join(words[:MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")

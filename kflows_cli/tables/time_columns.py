@@ -52,9 +52,8 @@ def find_time_columns(
     if dated:
         times_of_day = [k for k in dated if re.match(r"\d\d?:", table.sample(k)[0])]
         days = [k for k in dated if k not in times_of_day]
-        return days[:1] + times_of_day[:1] if days and ":" not in table.sample(days[0])[0] else (
-            days or dated
-        )[:1], spare
+        needs_time_of_day = days and ":" not in table.sample(days[0])[0]
+        return (days or dated)[:1] + (times_of_day[:1] if needs_time_of_day else []), spare
     indexes = [k for k in table.index_columns if k in numeric and _is_monotone(table.numbers(k))]
     # Of a year and a decimal year, the one that tells all the rows apart is the time.
     named.sort(key=lambda k: not table.cells[k].dropna().is_unique)

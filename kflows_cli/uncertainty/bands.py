@@ -68,10 +68,9 @@ def banded_columns(columns: tuple[str, ...]) -> tuple[str, ...]:
     return (*columns, *(f"{name}_{edge}" for name in columns for edge in ("lower", "upper")))
 
 
-def check_level(level: float) -> float:
+def check_level(level: float) -> None:
     if not 0 < level < 1:
         raise SettingsError(f"--interval is a share between 0 and 1, such as 0.9, not {level:g}.")
-    return level
 
 
 def _read_off(table: Array, horizon: int) -> Array:

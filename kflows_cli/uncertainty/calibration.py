@@ -1,6 +1,5 @@
 """How wrong a model's forecasts are, learned from its own training rows by cross-fitting."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from kflows_cli.arrays import Array
 from kflows_cli.errors import DataError
 from kflows_cli.evaluation import Evaluation
-from kflows_cli.progress import Progress, silent
+from kflows_cli.progress import Note, Progress, silent
 from kflows_cli.regression.model import Model
 from kflows_cli.storage.derived import Derived
 from kflows_cli.uncertainty.trials import Trials, run_trials
@@ -24,7 +23,7 @@ UNLUCKY = 1.1
 DRIFT, FEWEST_TO_SHOW_DRIFT = 0.04, 200
 
 
-def calibration(model: Model, cache: Path | None, note: Callable[[str], None], progress: Progress) -> Trials:
+def calibration(model: Model, cache: Path | None, note: Note, progress: Progress) -> Trials:
     """Made once for each model. The model's own file is never touched."""
     kept = Derived.of("bands", (model.series.values, model.embedding, model.parts), cache)
     if arrays := kept.read():
