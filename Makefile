@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: install demo test test-slurm test-report test-wheel lint bench
+.PHONY: install demo test test-slurm test-report test-wheel test-install lint bench
 
 install: .venv/installed
 
@@ -33,9 +33,13 @@ test-report: install
 		apt-get install -qy --no-install-recommends chromium texlive-latex-base texlive-latex-recommended poppler-utils; }
 	$(BIN)/pytest -q -m system_packages
 
-# The wheel alone, outside the checkout, so that a file missing from it is noticed.
+# In a new environment outside the checkout, so that a missing file or dependency is noticed.
 test-wheel: install
-	$(BIN)/pytest -q -m wheel
+	$(BIN)/pytest -q tests/test_install.py -m 'not from_source'
+
+# The same for the wheel, the sdist and a git URL.
+test-install: install
+	$(BIN)/pytest -q tests/test_install.py -m install
 
 lint: install
 	$(BIN)/ruff check .
