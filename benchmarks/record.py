@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +23,19 @@ def record_origin(name: str, command: str, gpu: bool = False) -> None:
     origins = pd.read_csv(ORIGINS, index_col="table", dtype=str)
     origins.loc[name] = {"command": command, "commit": _commit(), "hardware": _hardware(gpu)}
     origins.sort_index().to_csv(ORIGINS)
+
+
+def show(name: str, rows: Iterable[Sequence[str]], command: str, gpu: bool = False) -> None:
+    """Print and record a table that is already text, whose first row is its header."""
+    header, *body = rows
+    table = pd.DataFrame(body, columns=list(header))
+    print(markdown(table), flush=True)
+    record(name, table, command, gpu)
+
+
+def markdown(table: pd.DataFrame) -> str:
+    header, *body = (f"| {' | '.join(line)} |" for line in [table.columns, *table.fillna("").values])
+    return "\n".join([header, "|---" * table.shape[1] + "|", *body])
 
 
 def _commit() -> str:

@@ -1,5 +1,6 @@
 """`python -m benchmarks.reliability`: Sparse KF on the paper's three examples, over five seeds."""
 
+from benchmarks.record import show
 from kflows_cli.evaluation import Evaluation
 from kflows_cli.methods.fitting import fit_model
 from kflows_cli.pool import run_in_pool
@@ -24,10 +25,11 @@ if __name__ == "__main__":
     tasks = [(name, settings) for name in SYSTEMS for settings in SEEDS + OTHERS]
     with run_in_pool(measure, tasks, available_cpus()) as outcomes:
         results = dict(outcomes)
-    print("| System | Terms | SMAPE | `--single-start` | `--iterations 0` | `linear` |\n" + "|---" * 6 + "|")
+    rows = [["System", "Terms", "SMAPE", "`--single-start`", "`--iterations 0`", "`linear`"]]
     for name in SYSTEMS:
         terms, errors = zip(*(results[name, settings] for settings in SEEDS), strict=True)
-        others = " | ".join(f"{results[name, settings][1]:.2g}" for settings in OTHERS)
-        print(
-            f"| {name} | {min(terms)} to {max(terms)} | {min(errors):.2g} to {max(errors):.2g} | {others} |"
+        others = [f"{results[name, settings][1]:.2g}" for settings in OTHERS]
+        rows.append(
+            [name, f"{min(terms)} to {max(terms)}", f"{min(errors):.2g} to {max(errors):.2g}", *others]
         )
+    show("reliability", rows, "python -m benchmarks.reliability")

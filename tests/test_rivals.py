@@ -12,7 +12,7 @@ from benchmarks.horizon.echo_state import EchoState
 from benchmarks.horizon.features import Gaussians, Monomials, Window, farthest_points
 from benchmarks.horizon.readout import LeastSquares, free_run
 from benchmarks.horizon.runner import plan
-from benchmarks.horizon.summary import summarise
+from benchmarks.horizon.summary import tables
 from kflows_cli.systems import flows
 
 ROWS = np.random.default_rng(0).standard_normal((60, 2))
@@ -110,7 +110,9 @@ def test_the_summary_compares_with_the_best_rival():
             ("gaussian", "polynomial", "reservoir", "auto"), scores[name], strict=True
         )
     ]
-    table = [[cell.strip() for cell in line.split("|")[1:-1]] for line in summarise(rows).splitlines()]
-    assert ["clean, best rival under 4,000", "2", "4.00", "1.3", "0", "7.0", "2.0"] in table
-    assert ["clean, near the cap", "1", "0.40", "0.95", "1", "20.0", "50.0"] in table
-    assert ["clean", "Rossler", "2,000", "5,000", "0.40"] in table
+    found = tables(rows)
+    assert found["horizon-ratios"].iloc[1:, [1, 2, 5, 6]].values.tolist() == [
+        ["2", "4.00", "7.0", "2.0"],
+        ["1", "0.40", "20.0", "50.0"],
+    ]
+    assert found["horizon-losses"].values.tolist() == [["Rossler", "Clean", "2,000", "5,000"]]

@@ -1,5 +1,6 @@
 """The benchmark's command line."""
 
+import shlex
 import sys
 from pathlib import Path
 
@@ -9,14 +10,15 @@ from benchmarks.horizon import results
 from benchmarks.horizon.cases import GROUPS
 from benchmarks.horizon.rivals import RIVALS
 from benchmarks.horizon.runner import plan, run_tasks
-from benchmarks.horizon.summary import summarise
+from benchmarks.horizon.summary import tables
+from benchmarks.record import RESULTS, markdown, record_origin
 from kflows_cli.cli.main import Commands
 
 results_option = click.option(
     "--results",
     "folder",
     type=click.Path(file_okay=False, path_type=Path),
-    default=results.FOLDER,
+    default=RESULTS,
     help="Folder of the result files.  [default: benchmarks/results]",
 )
 
@@ -63,15 +65,19 @@ def run(
     if unmatched := set(names) - {task.key[1] for task in tasks}:
         raise click.UsageError(f"The chosen cases have none named {', '.join(sorted(unmatched))}.")
     done = {} if redo else results.read(folder)
-    if run_tasks([task for task in tasks if task.key not in done], jobs, folder):
+    tasks = [task for task in tasks if task.key not in done]
+    failures = run_tasks(tasks, jobs, folder)
+    for name in {results.table_of(task.forecaster) for task in tasks} if folder == RESULTS else ():
+        record_origin(name, shlex.join(["python", "-m", "benchmarks.horizon", *sys.argv[1:]]))
+    if failures:
         sys.exit(1)
 
 
 @horizon.command()
 @results_option
 def summary(folder: Path) -> None:
-    """Print the results against their targets."""
-    click.echo(summarise(list(results.read(folder).values())))
+    """Print the results as tables."""
+    click.echo("\n\n".join(map(markdown, tables(results.read(folder).values()).values())))
 
 
 if __name__ == "__main__":

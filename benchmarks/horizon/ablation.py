@@ -6,6 +6,7 @@ from unittest.mock import patch
 from benchmarks.horizon.cases import load_case
 from benchmarks.horizon.ours import fit_auto, run_of
 from benchmarks.horizon.scoring import score
+from benchmarks.record import show
 from kflows_cli.auto.search import Search
 from kflows_cli.pool import run_in_pool
 from kflows_cli.resources import available_cpus
@@ -13,7 +14,15 @@ from kflows_cli.resources import available_cpus
 # Development systems: a polynomial flow, a forced one, two with sharp bends, two harder cases, and a map.
 CASES = [("clean", name) for name in ("HyperQi", "Duffing", "Chua", "Colpitts")]
 CASES += [("partial", "QiChen"), ("noisy", "Bouali"), ("maps", "Henon")]
-STAGES = ("fields", "polynomials", "denoise", "learn", "enlarge", "average")
+STAGES = {
+    None: "Nothing",
+    "fields": "Vector fields",
+    "polynomials": "Polynomial maps",
+    "denoise": "Noise",
+    "learn": "Learning",
+    "enlarge": "More centres",
+    "average": "Averaging",
+}
 
 
 def without(task: tuple[str | None, str, str]) -> float:
@@ -23,11 +32,9 @@ def without(task: tuple[str | None, str, str]) -> float:
 
 
 if __name__ == "__main__":
-    tasks = [(stage, *case) for stage in (None, *STAGES) for case in CASES]
+    tasks = [(stage, *case) for stage in STAGES for case in CASES]
     with run_in_pool(without, tasks, available_cpus()) as outcomes:
         steps = dict(outcomes)
-    print("| Left out | " + " | ".join(map(" ".join, CASES)) + " |\n" + "|---" * (len(CASES) + 1) + "|")
-    for stage in (None, *STAGES):
-        print(
-            f"| {stage or 'nothing'} | " + " | ".join(f"{steps[stage, *case]:,.0f}" for case in CASES) + " |"
-        )
+    rows = [[label, *(f"{steps[stage, *case]:,.0f}" for case in CASES)] for stage, label in STAGES.items()]
+    header = ["Left out", *(name + f", {group}" * (group in ("partial", "noisy")) for group, name in CASES)]
+    show("horizon-ablation", [header, *rows], "python -m benchmarks.horizon.ablation")

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from benchmarks.horizon.rivals import RIVALS
 
-FOLDER = Path(__file__).parents[1] / "results"
-
 
 class Result(NamedTuple):
     group: str
@@ -21,10 +19,13 @@ class Result(NamedTuple):
     lyapunov_per_step: float | None
 
 
+def table_of(forecaster: str) -> str:
+    return "horizon-rivals" if forecaster in RIVALS else "horizon-auto"
+
+
 def append(result: Result, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    name = "horizon-rivals.csv" if result.forecaster in RIVALS else "horizon-auto.csv"
-    with (folder / name).open("a", newline="", encoding="utf-8") as file:
+    with (folder / f"{table_of(result.forecaster)}.csv").open("a", newline="", encoding="utf-8") as file:
         table = csv.writer(file, lineterminator="\n")
         if file.tell() == 0:
             table.writerow(Result._fields)

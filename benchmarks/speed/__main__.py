@@ -1,4 +1,4 @@
-"""`python -m benchmarks.speed [SECTION]...` prints Markdown tables. Run it on an otherwise idle machine."""
+"""`python -m benchmarks.speed [SECTION]...` records its tables. Run it on an otherwise idle machine."""
 
 import json
 import sys
@@ -11,6 +11,7 @@ import torch
 from scipy.integrate import odeint
 from threadpoolctl import threadpool_limits
 
+from benchmarks.record import show
 from benchmarks.speed.measure import bare_lu, fastest, kflows, python
 from kflows_cli.arrays import Array
 from kflows_cli.kernels.dictionary import EQUATION_9
@@ -56,7 +57,7 @@ def step(folder: Path) -> Rows:
     torch.set_num_threads(1)
     keep_freed_memory()  # The reference gains from it too.
     slow = fastest(plain, 5) / 30
-    yield "Step", "ms", "Times as fast"
+    yield "A learning step at batch 100, one core", "ms", "Times as fast"
     for name, seconds in {
         "Plain torch reference": slow,
         "Ours, all 21 terms alive": ours(100, 0.0),
@@ -69,7 +70,7 @@ def commands(folder: Path) -> Rows:
     """Whole commands, on all the CPUs"""
     cpus = available_cpus()
     unit = bare_lu(7195, cpus)
-    yield "Command", "Seconds", "LU", "GB"
+    yield f"A whole command, {cpus} cores", "Seconds", "LU", "GB"
     yield "Bare LU of 7,195 windows", f"{unit:.2f}", "1", ""
     for command in (
         "train --system Lorenz --lambda2 0.01 -o lorenz.h5",
@@ -88,12 +89,12 @@ def commands(folder: Path) -> Rows:
 def cell(folder: Path) -> Rows:
     """One Lorenz cell at λ₂ = 0.01, on one core"""
     unit = bare_lu(CELL_WINDOWS, 1)
-    yield "Cell", "Seconds", "LU", "GB", "SMAPE"
+    yield "One cell, one core", "Seconds", "LU", "GB", "SMAPE"
     yield f"Bare LU of {CELL_WINDOWS:,} windows", f"{unit:.2f}", "1", "", ""
-    for name in ("ours", "reference", "gpytorch"):
+    for name, label in {"ours": "Ours", "reference": "Plain torch reference", "gpytorch": "GPyTorch"}.items():
         memory = python("-m", "benchmarks.speed.cell", name, folder=folder, threads=1).gigabytes
         seconds, smape = json.loads((folder / "cell.json").read_text()).values()
-        yield name, f"{seconds:.2f}", f"{seconds / unit:.2f}", f"{memory:.2f}", f"{smape:.1e}"
+        yield label, f"{seconds:.2f}", f"{seconds / unit:.2f}", f"{memory:.2f}", f"{smape:.1e}"
 
 
 def study(folder: Path) -> Rows:
@@ -103,7 +104,7 @@ def study(folder: Path) -> Rows:
     costs = {
         jobs: kflows(f"cv {systems} --method sparse-kf --jobs {jobs} -o run{jobs}", folder) for jobs in (1, 2)
     }
-    yield "Jobs", "Seconds a cell", "LU a cell", "GB a worker", "Speed-up"
+    yield "`--jobs`", "Seconds a cell", "LU a cell", "GB a worker", "Speed-up"
     for jobs, cost in costs.items():
         each, gain = cost.seconds / cells, costs[1].seconds / cost.seconds
         yield str(jobs), f"{each:.2f}", f"{each / unit:.2f}", f"{cost.gigabytes:.2f}", f"{gain:.2f}"
@@ -112,7 +113,7 @@ def study(folder: Path) -> Rows:
 def growth(folder: Path) -> Rows:
     """A sparse-kf fit against rows and columns, on one core"""
     lorenz = fetch_system("Lorenz").training.values
-    yield "Rows", "Columns", "Seconds", "LU of the same size"
+    yield "A `sparse-kf` fit on one core: rows", "Columns", "Seconds", "LU of the same size"
     for rows, columns in (
         (1200, 3),
         (2400, 3),
@@ -138,7 +139,7 @@ def sizes(folder: Path) -> Rows:
         return (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + 8
 
     wide = odeint(lorenz96, np.random.default_rng(0).normal(8, 1, 100), np.arange(7700) * 0.02)[500:]
-    yield "Series", "Rows", "Columns", "Seconds", "GB"
+    yield "`kflows train` with `auto`, one core", "Rows", "Columns", "Seconds", "GB"
     for name, rows in (
         ("Ikeda", ikeda[:7200]),
         ("Ikeda", ikeda[:72_000]),
@@ -153,7 +154,7 @@ def sizes(folder: Path) -> Rows:
 def stream(folder: Path) -> Rows:
     """A forecast of the Hénon map, written to a file"""
     kflows("train --system Henon -o henon.h5", folder)
-    yield "Steps", "Seconds", "GB"
+    yield "Forecast steps of the Hénon map", "Seconds", "GB"
     for steps in (10_000, 1_000_000):
         cost = kflows(f"forecast henon.h5 --steps {steps} -o rows.csv", folder)
         yield f"{steps:,}", f"{cost.seconds:.1f}", f"{cost.gigabytes:.3f}"
@@ -169,8 +170,6 @@ if __name__ == "__main__":
     for section in sys.argv[1:] or SECTIONS:
         print(f"\n{SECTIONS[section].__doc__}:\n")
         with TemporaryDirectory() as scratch:
-            for number, row in enumerate(SECTIONS[section](Path(scratch))):
-                print(
-                    "| " + " | ".join(row) + " |" + ("\n" + "|---" * len(row) + "|") * (number == 0),
-                    flush=True,
-                )
+            show(
+                f"speed-{section}", SECTIONS[section](Path(scratch)), f"python -m benchmarks.speed {section}"
+            )

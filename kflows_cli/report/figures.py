@@ -23,7 +23,7 @@ def figures(document: Document) -> Iterator[tuple[str, str, Figure]]:
     findings, tables = document.findings, {table.key: table for table in document.tables}
     drawn = []
     if findings.compared:
-        drawn.append(("distributions", "Scores of each method", _distributions(findings)))
+        drawn.append(("distributions", "Scores of each method", distributions(findings)))
     if "lambda2" in tables:
         drawn.append(
             ("sparsity", "What Sparse KF chose", _sparsity(tables["lambda2"], tables.get("survival")))
@@ -49,7 +49,7 @@ def attractor(series: Series) -> Figure:
     return figure
 
 
-def _distributions(findings: Findings) -> Figure:
+def distributions(findings: Findings) -> Figure:
     """Figure 4 of Part V, with the valid steps beside it."""
     distance, heading = findings.distance
     titles = {"smape": "SMAPE (%), lower is better", distance: f"{heading}, lower is better"}

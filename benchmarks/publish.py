@@ -1,0 +1,38 @@
+"""`python -m benchmarks.publish` rewrites the docs' tables and the study's figure from benchmarks/results.
+
+A page asks for a table with the lines `<!-- table NAME -->` and `<!-- end -->`. A name that is not computed
+here is that of a CSV file, shown as it is.
+"""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.horizon import results, summary
+from benchmarks.record import RESULTS, markdown
+from benchmarks.study import tables
+from benchmarks.study.recorded import read_findings
+from kflows_cli.report.figures import distributions
+
+DOCS = Path(__file__).parents[1] / "docs"
+PLACE = re.compile(r"(<!-- table (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def pages() -> dict[Path, str]:
+    """What each page should hold."""
+    computed = summary.tables(results.read(RESULTS).values()) | tables.tables()
+
+    def filled(place: re.Match[str]) -> str:
+        opening, name, closing = place.groups()
+        if (table := computed.get(name)) is None:
+            table = pd.read_csv(RESULTS / f"{name}.csv", dtype=str, keep_default_na=False)
+        return f"{opening}{markdown(table)}\n{closing}"
+
+    return {page: PLACE.sub(filled, page.read_text(encoding="utf-8")) for page in DOCS.glob("*.md")}
+
+
+if __name__ == "__main__":
+    for page, text in pages().items():
+        page.write_text(text, encoding="utf-8")
+    distributions(read_findings("study-paper", "paper")).savefig(DOCS / "study.png", dpi=110)

@@ -1,0 +1,43 @@
+"""The study's command line. RUN is the folder of a finished `kflows cv --all`."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from benchmarks.record import record
+from benchmarks.study import tenfold
+from benchmarks.study.recorded import record_run, whole_study
+from kflows_cli.cli.main import Commands
+from kflows_cli.report.findings import Findings
+from kflows_cli.study.folder import Run
+
+run_argument = click.argument("folder", metavar="RUN", type=click.Path(path_type=Path))
+
+
+@click.group(cls=Commands, help=__doc__)
+def study() -> None: ...
+
+
+@study.command()
+@run_argument
+@click.option("--command", required=True, help="The command that made the run.")
+def keep(folder: Path, command: str) -> None:
+    """Write its tables to benchmarks/results. Use the machine and the commit that made it."""
+    findings = Findings.of(Run.open(folder))
+    if findings.run.plan != whole_study(findings.run.plan.protocol) or findings.tally.remaining:
+        raise click.UsageError(f"{folder} is not a finished study of all the systems with the defaults.")
+    record_run(findings, command, gpu="--device cuda" in command)
+
+
+@study.command("tenfold")
+@run_argument
+def time_tenfold(folder: Path) -> None:
+    """Time planning, --status and report on it, and on a copy with ten times the cells."""
+    with TemporaryDirectory() as scratch:
+        table = tenfold.measure(Run.open(folder), Path(scratch))
+    record("study-tenfold", table, "python -m benchmarks.study tenfold RUN")
+
+
+if __name__ == "__main__":
+    study()
