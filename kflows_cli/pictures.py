@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, DateFormatter
 from matplotlib.figure import Figure, SubFigure
 from numpy.typing import NDArray
 
@@ -173,11 +173,10 @@ def _timed_panels(
     panels = _column_panels(figure, model, clock.name)
     if clock.unit == "number":
         return panels, times.to_numpy()
-    ticks, has_date = AutoDateLocator(), re.search("%-?[Yyd]", clock.form)
-    panels[0].xaxis.set_major_locator(ticks)
-    panels[0].xaxis.set_major_formatter(
-        ConciseDateFormatter(ticks) if has_date else DateFormatter("%H:%M:%S")
-    )
+    has_date = re.search("%-?[Yyd]", clock.form)
+    ticks = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
+    form = dates.ConciseDateFormatter(ticks) if has_date else dates.DateFormatter("%H:%M:%S")  # type: ignore[no-untyped-call]
+    panels[0].xaxis.set(major_locator=ticks, major_formatter=form)
     return panels, times.tz_localize(None).to_numpy()
 
 
