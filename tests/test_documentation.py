@@ -1,67 +1,151 @@
-"""The examples and the commands that the docs show, run as a reader would run them."""
+"""The examples and the commands that the docs show, run as a reader would run them.
+
+A block's language says how it is checked:
+
+    sh, python      Run, in the page's order, in a folder that holds the tables of `readers_files`.
+    toml            Loaded as a config file.
+    text, console   Output, or commands that need SLURM, a GPU, minutes or make. `kflows` lines are parsed.
+"""
 
 import os
 import re
+import shlex
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
+import click
 import numpy as np
 import pandas as pd
 import pytest
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
 from statsmodels.datasets import sunspots
 
+from kflows_cli.cli.main import CLOSED_PIPE
 from kflows_cli.cli.main import kflows as command_group
 from kflows_cli.systems import maps
+from tests.series import henon, write_csv
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
+# A failure counts even inside a pipe, unless it only says that `head` has read enough.
+STRICT_SHELL = f"""set -eo pipefail
+kflows() {{ command kflows "$@" || [ $? = {CLOSED_PIPE} ]; }}
+"""
+RUNNERS = {
+    "sh": lambda code: ("bash", "-c", STRICT_SHELL + code),
+    "python": lambda code: (sys.executable, "-c", code),
+}
+NOT_RUN = "text", "console"
+
+
+def nodes(page, *types):
+    tree = SyntaxTreeNode(MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8")))
+    return [node for node in tree.walk() if node.type in types]
+
+
+def blocks(page, *languages):
+    return [block for block in nodes(page, "fence") if block.info in languages]
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    titles = (
+        "".join(part.content for part in h[0].walk() if not part.children) for h in nodes(page, "heading")
+    )
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def parse(name, *arguments):
+    """Raise what `kflows NAME ...` would for a wrong option, choice or config file, but run nothing."""
+    command_group.commands[name].make_context(name, list(arguments), parent=click.Context(command_group))
+
+
+def kflows_lines(code):
+    """The arguments of each, whether it follows a prompt, a pipe or a launcher such as srun."""
+    code = re.sub(r"#.*", "", code.replace("\\\n", " "))
+    return [shlex.split(words) for words in re.findall(r"(?<!\S)kflows ([^|<>;&\n]+)", code)]
+
+
+def for_each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
 
 @pytest.fixture
 def run(environment, tmp_path):
-    def run(*command, **variables):
+    def run(*command):
         path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"}
-        result = subprocess.run(
-            command, cwd=tmp_path, env=environment | path | variables, capture_output=True, text=True
-        )
+        result = subprocess.run(command, cwd=tmp_path, env=environment | path, capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
         return result.stdout
 
     return run
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+@pytest.fixture
+def readers_files(tmp_path):
+    """What the pages take for granted: the reader's own tables, and the clone's examples."""
+    rows = henon(400)
+    write_csv(tmp_path / "series.csv", rows[:300])
+    write_csv(tmp_path / "both.csv", rows[:300])
+    write_csv(tmp_path / "new.csv", rows[300:])
+    write_csv(tmp_path / "only-x.csv", rows[300:, 0], header="x")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
 
 
-def test_the_commands_page_runs_and_names_every_command(run, tmp_path):
-    run("sh", "-ec", *blocks("commands.md", "sh"))
-    np.testing.assert_allclose(
-        *(pd.read_csv(tmp_path / name)[:30] for name in ("next.csv", "later.csv")), atol=1e-6
-    )
-    page = (ROOT / "docs/commands.md").read_text()
+@for_each(PAGES)
+def test_every_block_has_a_language_that_is_checked(page):
+    for block in nodes(page, "fence", "code_block"):
+        assert block.info in (*RUNNERS, "toml", *NOT_RUN), f"{page.name}, line {block.map[0] + 1}"
+
+
+@for_each([page for page in PAGES if blocks(page, *RUNNERS)])
+def test_the_page_runs(page, run, readers_files):
+    for block in blocks(page, *RUNNERS):
+        run(*RUNNERS[block.info](block.content))
+
+
+@for_each([page for page in PAGES if blocks(page, "toml")])
+def test_config_files_load(page, tmp_path):
+    config = tmp_path / "config.toml"
+    for block in blocks(page, "toml"):
+        config.write_text(block.content, encoding="utf-8")
+        parse("train", "--config", str(config))
+
+
+@for_each(PAGES)
+def test_commands_that_are_not_run_exist(page, monkeypatch):
+    monkeypatch.chdir(ROOT)  # A line may name one of the clone's config files.
+    for block in blocks(page, *NOT_RUN):
+        for arguments in kflows_lines(block.content):
+            parse(*arguments)
+
+    code = "\n".join(node.content for node in nodes(page, "fence", "code_inline"))
+    for module in re.findall(r"python3? -m ([\w.]+)", code):
+        assert (spec := find_spec(module)), module
+        assert not spec.submodule_search_locations or find_spec(f"{module}.__main__"), module
+    targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    assert set(re.findall(r"^(?:\$ )?make ([\w-]+)", code, re.MULTILINE)) <= set(targets)
+
+
+@for_each(PAGES)
+def test_links_lead_somewhere(page):
+    for node in nodes(page, "link", "image"):
+        link = unquote(node.attrs.get("href") or node.attrs["src"])
+        scheme, _, path, _, anchor = urlsplit(link)
+        if not scheme:
+            target = page.parent / (path or page.name)
+            assert target.exists(), link
+            assert not anchor or anchor in anchors(target), link
+
+
+def test_the_commands_page_names_every_command():
+    page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
     assert [name for name in command_group.commands if f"| `kflows {name}` |" not in page] == []
-
-
-def test_the_python_page_runs(run):
-    assert float(run(sys.executable, "-c", *blocks("python.md", "python")).splitlines()[0]) > 50
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_options_exist(page):
-    text = page.read_text()
-    assert [
-        link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()
-    ] == []
-    for name, words in re.findall(r"^kflows (\w+)([^|#\n]*)", text, re.MULTILINE):
-        if name in command_group.commands:
-            known = {
-                flag
-                for option in command_group.commands[name].params
-                for flag in option.opts + option.secondary_opts
-            }
-            assert set(re.findall(r"--[\w-]+", words)) <= known
 
 
 def test_sunspots_go_from_a_spreadsheets_export_to_a_plot(run, tmp_path):
