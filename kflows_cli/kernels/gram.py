@@ -10,11 +10,14 @@ from kflows_cli.arrays import Array
 from kflows_cli.gpu import worth_gpu
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Namespace, Points, Tile
+from kflows_cli.kernels.radial_table import TabulatedKernel
 from kflows_cli.resources import keep_freed_memory
 from kflows_cli.threads import given_threads
 
 # A tile and the few temporaries of one term fit in a core's second-level cache.
 TILE_ROWS, TILE_ENTRIES = 64, 24_576
+# A table leaves a few entries of each tile to the formulas, whose overhead favours fewer tiles.
+TABULATED_TILE_ENTRIES = 65_536
 # torch's exp and sin are 2 to 4 times as fast as NumPy's, which pays for importing it from about here,
 # counted over the Gram matrix.
 TERM_ENTRIES_WORTH_TORCH = 10**8
@@ -71,7 +74,7 @@ def kernel_product(kernel: Kernel, windows: Array, points: Points, weights: Arra
 def _tiles(
     xp: Namespace, kernel: Kernel, windows: Array, points: Points, first: int = 0
 ) -> Iterator[tuple[slice, Array]]:
-    width = TILE_ENTRIES // len(windows)
+    width = (TABULATED_TILE_ENTRIES if isinstance(kernel, TabulatedKernel) else TILE_ENTRIES) // len(windows)
     left = points.left(windows)
     for start in range(first, len(points), width):
         columns = slice(start, start + width)
@@ -83,7 +86,8 @@ def _for_each_band(
 ) -> None:
     # The choice rests on the job alone, never on what is already imported, so that results repeat exactly.
     xp: Namespace = np
-    if len(points) ** 2 // 2 * len(kernel.active) >= TERM_ENTRIES_WORTH_TORCH:
+    large = len(points) ** 2 // 2 * len(kernel.active) >= TERM_ENTRIES_WORTH_TORCH
+    if large and not isinstance(kernel, TabulatedKernel):
         import torch
 
         xp = torch

@@ -46,6 +46,7 @@ class Points:
         centred = self.windows - self.middle
         norms = np.einsum("ij,ij->i", centred, centred)
         self.right = np.column_stack([-2 * centred, np.ones(len(norms)), norms])
+        self.radius = float(np.sqrt(norms.max()))
         self.resolution = 64 * float(np.finfo(float).eps * norms.max())
 
     def __len__(self) -> int:

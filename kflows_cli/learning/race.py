@@ -13,6 +13,7 @@ from kflows_cli.errors import SolveError
 from kflows_cli.kernels.gram import kernel_product
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Points
+from kflows_cli.kernels.radial_table import tabulated
 from kflows_cli.kernels.term import TERMS
 from kflows_cli.learning.blind_flow import flow_kind
 from kflows_cli.learning.flow import Schedule
@@ -44,6 +45,7 @@ class Trial:
             return np.inf
         try:
             with given_threads(at_most=1), np.errstate(all="ignore"):
+                kernel = tabulated(kernel, self.points)
                 weights, _ = solve_weights(kernel, self.points, self.targets, self.ridge)
                 predicted = kernel_product(kernel, self.held_windows, self.points, weights)
         except SolveError:

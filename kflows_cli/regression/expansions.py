@@ -10,6 +10,7 @@ from kflows_cli.arrays import Array
 from kflows_cli.kernels.gram import cross_matrix, kernel_product
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Points
+from kflows_cli.kernels.radial_table import tabulated
 from kflows_cli.regression.monomials import monomials
 
 
@@ -27,11 +28,17 @@ class KernelExpansion:
     def points(self) -> Points:
         return Points(self.centres)
 
+    @cached_property
+    def _quick_kernel(self) -> Kernel:
+        return tabulated(self.kernel, self.points)
+
     def features(self, windows: Array) -> Array:
-        return cross_matrix(self.kernel, project(windows, self.projection), self.points)
+        return cross_matrix(self._quick_kernel, project(windows, self.projection), self.points)
 
     def __call__(self, windows: Array) -> Array:
-        return kernel_product(self.kernel, project(windows, self.projection), self.points, self.weights)
+        return kernel_product(
+            self._quick_kernel, project(windows, self.projection), self.points, self.weights
+        )
 
 
 @dataclass(frozen=True, eq=False)

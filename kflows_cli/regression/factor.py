@@ -9,13 +9,14 @@ from kflows_cli.arrays import Array
 from kflows_cli.kernels.gram import cross_matrix, gram_triangle
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Points
+from kflows_cli.kernels.radial_table import tabulated
 from kflows_cli.regression.solve import require_memory_to_solve
 
 
 def ridged_gram(kernel: Kernel, points: Points, ridge: float) -> Array:
     """The lower triangle of K + λ₁I."""
     require_memory_to_solve(len(points), on_cpu=True)
-    matrix = gram_triangle(kernel, points)
+    matrix = gram_triangle(tabulated(kernel, points), points)
     matrix[np.diag_indices(len(points))] += ridge
     return matrix
 

@@ -12,6 +12,7 @@ from kflows_cli.gpu import require_gpu_memory, worth_gpu
 from kflows_cli.kernels.gram import gram_triangle, kernel_product
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Points
+from kflows_cli.kernels.radial_table import tabulated
 from kflows_cli.regression.low_rank import solve_with_root, thin_root
 from kflows_cli.resources import require_memory
 from kflows_cli.threads import given_threads
@@ -74,7 +75,7 @@ def _solve_if_thin(
 def _solve(
     kernel: Kernel, points: Points, targets: Array, lambda1: float, margin: float = 1.0
 ) -> tuple[Array, float]:
-    solve = _solve_on_cpu
+    solve, kernel = _solve_on_cpu, tabulated(kernel, points)
     if worth_gpu(len(points) ** 2):
         from kflows_cli.regression.gpu_solve import solve_on_gpu
 
