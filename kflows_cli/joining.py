@@ -51,7 +51,13 @@ def joined(model: Model, new: Series, separate: bool, note: Note) -> Series:
     # A system's continuation may no longer be unseen, so the model stops being that system's.
     origin = {key: value for key, value in old.origin.items() if key != "system"}
     return replace(
-        old, values=values, clock=new.clock, labels=None, origin=origin, filler_rows=np.concatenate(fillers)
+        old,
+        values=values,
+        clock=new.clock,
+        labels=None,
+        places=None,
+        origin=origin,
+        filler_rows=np.concatenate(fillers),
     )
 
 

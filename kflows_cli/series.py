@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from itertools import chain, islice, repeat, takewhile
 from typing import Any
 
@@ -37,6 +38,8 @@ class Series:
     labels: Sequence[str] | None = None
     # The gap rows that no table had: they stand for skipped times, or lie between two recordings.
     filler_rows: Indices = field(default_factory=_no_rows)
+    # Each row's place among the regular samples, since a long gap has too few rows to tell. Never stored.
+    places: Indices | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -64,7 +67,21 @@ class Series:
 
     def with_values(self, values: Array) -> "Series":
         """Other rows of the same columns. The clock belongs to the old rows, so it is left behind."""
-        return replace(self, values=values, clock=None, labels=None, filler_rows=_no_rows())
+        return replace(self, values=values, clock=None, labels=None, filler_rows=_no_rows(), places=None)
+
+    def head(self, count: int) -> "Series":
+        """The first rows, with the clock wound back to the last of them."""
+        first = replace(
+            self.with_values(self.values[:count]), filler_rows=self.filler_rows[self.filler_rows < count]
+        )
+        if (clock := self.clock) is None:
+            return first
+        places = np.arange(len(self)) if self.places is None else self.places
+        elapsed = Fraction(clock.step) * int(places[-1] - places[count - 1])
+        if clock.step_column:
+            steps = np.nan_to_num(self.values[count:, self.columns.index(clock.step_column)])
+            elapsed = sum((Fraction(repr(step)) for step in steps.tolist()), Fraction())
+        return replace(first, clock=replace(clock, last=str(Fraction(clock.last) - elapsed)))
 
     def without(self, rows: slice) -> "Series":
         """A copy in which `rows` are a gap."""

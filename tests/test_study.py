@@ -21,13 +21,15 @@ from kflows_cli.study.cost import worker_bytes
 from kflows_cli.study.folder import Run
 from kflows_cli.study.plan import Cell
 from kflows_cli.study.planning import Grid, plan_systems
-from kflows_cli.study.protocols import fit_cell, one_step_scores
+from kflows_cli.study.protocols import fit_cell, hold_out, one_step_scores
 from kflows_cli.study.request import Request, SlurmOptions, megabytes
 from kflows_cli.study.scheduler import Node, minutes
 from kflows_cli.study.standing import Standing, Tally, survey
 from kflows_cli.study.tasks import perform, record_failure
 from kflows_cli.systems.cache import Trajectory
 from kflows_cli.systems.catalogue import study_systems
+from kflows_cli.tables.options import TableOptions
+from kflows_cli.tables.reading import read_series
 
 QUICK = {"iterations": 8, "terms": ("polynomial", "gaussian", "laplacian")}
 SPARSE = Grid(methods=["regular-kf", "sparse-kf"], lambda2=[0, 0.01, 1000], shared=QUICK)
@@ -126,6 +128,14 @@ def test_poison_in_the_final_rows_changes_neither_the_choice_nor_the_model(undis
     assert (clean.lambda2, clean.cv_smape_mean) == (dirty.lambda2, dirty.cv_smape_mean)
     assert clean.smape < dirty.smape
     assert len({each.model_file("Lorenz", "sparse-kf").read_bytes() for each in (run, undisturbed)}) == 1
+
+
+@pytest.mark.parametrize("skipped", [0, 7, 50_000])
+def test_a_winner_is_dated_from_the_cut_however_long_a_gap_follows(skipped, tmp_path):
+    times = [*range(5000), *range(5000 + skipped, 5020 + skipped)]
+    (tmp_path / "a.csv").write_text("time,x\n" + "".join(f"{2 * t},{np.sin(t)}\n" for t in times))
+    training = hold_out(read_series([str(tmp_path / "a.csv")], TableOptions()), 0.25).training
+    assert next(training.clock.labels_after()) == str(2 * len(training))
 
 
 def test_the_winner_has_the_lowest_mean_and_is_the_model_that_train_makes(undisturbed):

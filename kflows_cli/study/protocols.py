@@ -1,8 +1,5 @@
 """Which rows a fit learns from, and which it is scored on."""
 
-from dataclasses import replace
-from fractions import Fraction
-
 import numpy as np
 
 from kflows_cli.errors import DataError
@@ -51,11 +48,4 @@ def hold_out(series: Series, share: float) -> Trajectory:
         raise DataError(
             f"Holding out {share:g} of {len(series):,} rows leaves one part empty. Change --holdout."
         )
-    clock = series.clock
-    if clock:  # Wound back, so that a winner's forecast is labelled from the cut.
-        elapsed = Fraction(clock.step) * len(last)
-        if clock.step_column:
-            steps = np.nan_to_num(last[:, series.columns.index(clock.step_column)])
-            elapsed = sum((Fraction(repr(step)) for step in steps.tolist()), Fraction())
-        clock = replace(clock, last=str(Fraction(clock.last) - elapsed))
-    return Trajectory(replace(series.with_values(first), clock=clock), series.with_values(last))
+    return Trajectory(series.head(cut), series.with_values(last))

@@ -105,7 +105,9 @@ def _joined(parts: Sequence[Series]) -> Series:
     starts = np.cumsum([0, *(len(part) + 1 for part in parts[:-1])])
     within = [start + part.filler_rows for start, part in zip(starts, parts, strict=True)]
     fillers = np.sort(np.concatenate([starts[1:] - 1, *within]))
-    return replace(parts[-1], values=values, labels=labels if parts[-1].clock else None, filler_rows=fillers)
+    return replace(
+        parts[-1], values=values, labels=labels if parts[-1].clock else None, filler_rows=fillers, places=None
+    )
 
 
 def _describe(recording: Recording, series: Series) -> str:

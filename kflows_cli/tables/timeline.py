@@ -1,6 +1,7 @@
 """A recording as a Series: with a column of time steps if it is irregular, or else with rows for its gaps."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -57,7 +58,10 @@ def with_gaps(recording: Recording, like: Series | None) -> Series:
     is_known = not counts_rows and (len(rows) > 1 or interval is not None)
     interval = clock.typical_step if is_known else None
     fillers = np.delete(np.arange(len(values)), rows)
-    return Series(values, recording.columns, (), clock, interval, labels=labels.tolist(), filler_rows=fillers)
+    steps = np.ones(len(values), np.intp)
+    steps[rows[1:]] += 1 + skipped - np.diff(rows)
+    series = Series(values, recording.columns, (), clock, interval)
+    return replace(series, labels=labels.tolist(), filler_rows=fillers, places=np.cumsum(steps))
 
 
 def _rows_around_gaps(skipped: Indices) -> Indices:
