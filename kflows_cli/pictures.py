@@ -104,13 +104,19 @@ def _shade(axes: Axes, times: NDArray[Any], lower: Array, upper: Array, bands: B
     axes.fill_between(times, lower, upper, color=FREE, alpha=0.2, lw=0, label=f"{100 * bands.level:g}% band")
 
 
+def portrait_style(rows: Array) -> tuple[int, str]:
+    """The lag against which a lone column is drawn, and dots for a map, whose shape lines would hide."""
+    first = rows[~np.isnan(rows[:, 0]), 0]
+    roughness = float(np.diff(first).std() / (first.std() or 1)) if len(first) > 1 else 0.0
+    lag = int(np.clip(1 / max(roughness, 0.02), 1, max(1, len(rows) // 10))) if rows.shape[1] == 1 else 0
+    return lag, "." if roughness > 0.7 else "-"
+
+
 def _portrait(axes: Axes, evaluation: Evaluation) -> None:
     """The first column against the last, or a lone column against its own past."""
     names, truth = evaluation.model.columns, evaluation.truth[evaluation.longest_stretch]
-    roughness = np.std(np.diff(truth[:, 0])) / (np.std(truth[:, 0]) or 1) if len(truth) > 1 else 0
-    lag = int(np.clip(1 / max(roughness, 0.02), 1, max(1, len(truth) // 10))) if len(names) == 1 else 0
-    # The points of a map jump about, and joining them would hide its shape.
-    style, width = (".", 1.5) if roughness > 0.7 else ("-", 0.4)
+    lag, style = portrait_style(truth)
+    width = 1.5 if style == "." else 0.4
     for rows, colour in ((truth, TRUTH), (evaluation.long_run, FREE)):
         axes.plot(
             rows[: max(0, len(rows) - lag), 0],

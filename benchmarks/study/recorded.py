@@ -12,14 +12,14 @@ from kflows_cli.report.published import printed
 from kflows_cli.study.folder import Run
 from kflows_cli.study.plan import Plan
 from kflows_cli.study.planning import Grid, plan_systems
-from kflows_cli.systems.catalogue import study_systems
+from kflows_cli.systems.catalogue import SAMPLES, study_systems
 
 SCORES = ["smape", "hausdorff", "rmse", "as_run_hd", "valid_steps"]
 COLUMNS = ["system", "method", "lambda2", *SCORES, "cv_smape_mean", "active_terms", "terms", "failed_cells"]
 
 
 def whole_study(protocol: str) -> Plan:
-    return plan_systems(Grid(protocol), study_systems(), 7200, None)
+    return plan_systems(Grid(protocol), study_systems(), SAMPLES, None)
 
 
 def score_table(findings: Findings) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 from kflows_cli.auto.plain import DRIFT, LAST_ROW, MEAN
 from kflows_cli.auto.recipe import designs_of
 from kflows_cli.kernels.term import TERMS
+from kflows_cli.metrics import VALID_ERROR
 from kflows_cli.regression.expansions import Basis, FlowExpansion, KernelExpansion
 from kflows_cli.regression.model import Model
 
@@ -59,7 +60,9 @@ def print_auto(model: Model) -> None:
         click.echo("Its long runs would blow up, so forecasts are held to the range of the training rows")
     steps = findings["expected_valid_steps"]
     if steps < 1 or (designs[0].view == MEAN and model.envelope.largest_step.any()):
-        click.echo("Expect no valid steps: even the next row is usually off by over 0.4 standard deviations")
+        click.echo(
+            f"Expect no valid steps: the next row is usually off by over {VALID_ERROR} standard deviations"
+        )
     elif findings["at_least"]:
         click.echo(
             f"Most held-out runs were still valid when the check ended, after about {steps:,.0f} steps"
@@ -68,7 +71,7 @@ def print_auto(model: Model) -> None:
         rounded = round(float(f"{steps:.2g}"))
         click.echo(
             f"Expect about {rounded:,} valid step{'s' * (rounded > 1)}, "
-            "until the error passes 0.4 standard deviations"
+            f"until the error passes {VALID_ERROR} standard deviations"
         )
 
 

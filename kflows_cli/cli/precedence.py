@@ -88,12 +88,12 @@ def _settle_initial(flags: dict[str, Any]) -> None:
 
 
 def _takes(method: str, setting: str) -> bool:
-    from kflows_cli.methods.fitting import FOR_EVERY_METHOD
+    from kflows_cli.methods import fitting  # noqa: F401 (it registers the methods)
     from kflows_cli.methods.method import METHODS
 
-    if setting in FOR_EVERY_METHOD or method not in METHODS:  # A misspelt method is reported later.
+    if method not in METHODS:  # A misspelt method is reported later.
         return True
-    return setting in METHODS[method].defaults and (method, setting) != ("regular-kf", "lambda2")
+    return METHODS[method].takes(setting) and (method, setting) != ("regular-kf", "lambda2")
 
 
 def refuse_flags_for_the_other_source(named_systems: bool) -> None:

@@ -14,14 +14,13 @@ from kflows_cli.learning.losses import LOSS_NAMES
 from kflows_cli.learning.optimizers import OPTIMIZERS
 from kflows_cli.methods import linear, paper  # noqa: F401
 from kflows_cli.methods.delay import DELAY_RULES, choose_delay
-from kflows_cli.methods.method import METHODS
+from kflows_cli.methods.method import FOR_EVERY_METHOD, METHODS
 from kflows_cli.progress import Progress, silent
 from kflows_cli.regression.model import Model
 from kflows_cli.series import Series
 from kflows_cli.settings import Settings
 
 DEFAULT_METHOD = "auto"
-FOR_EVERY_METHOD = ("method", "max_delay", "unobserved", "seed")
 
 
 def fit_model(

@@ -12,6 +12,7 @@ from kflows_cli.settings import Settings
 
 # `rows`, unless it is None, limits the fit to the windows that predict those rows.
 Recipe = Callable[[Series, Settings, Indices | None, Progress], Model]
+FOR_EVERY_METHOD = ("method", "max_delay", "unobserved", "seed")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,9 @@ class Method:
     recipe: Recipe
     # The settings it takes, beyond those that every method does. None is filled in from the other settings.
     defaults: dict[str, Any]
+
+    def takes(self, setting: str) -> bool:
+        return setting in FOR_EVERY_METHOD or setting in self.defaults
 
 
 METHODS: dict[str, Method] = {}

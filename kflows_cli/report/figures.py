@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from kflows_cli.pictures import portrait_style
 from kflows_cli.report.document import Document
 from kflows_cli.report.findings import Findings
 from kflows_cli.report.table import Table
@@ -37,12 +38,9 @@ def figures(document: Document) -> Iterator[tuple[str, str, Figure]]:
 def attractor(series: Series) -> Figure:
     """The first column against the second, or a lone column against its own past."""
     values = series.values[:MOST_POINTS, [name not in series.inputs for name in series.columns]][:, :2]
-    first = values[~np.isnan(values[:, 0]), 0]
-    roughness = float(np.diff(first).std() / (first.std() or 1)) if len(first) > 1 else 0.0
-    lag = int(np.clip(1 / max(roughness, 0.02), 1, max(1, len(values) // 10))) if values.shape[1] == 1 else 0
+    lag, style = portrait_style(values)
     figure = Figure(figsize=(2.4, 2.4))
     axes = figure.add_axes((0, 0, 1, 1))
-    style = "." if roughness > 0.7 else "-"  # The points of a map jump about.
     width = float(np.clip(25 / len(values) ** 0.5, 0.3, 1))
     axes.plot(values[: len(values) - lag, 0], values[lag:, -1], style, color=INK, lw=width, ms=2 * width)
     axes.set_axis_off()

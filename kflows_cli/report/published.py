@@ -1,29 +1,20 @@
 """The table printed in Part V, and how far a run can be compared with it."""
 
-import csv
-from functools import cache
-from importlib import resources
-
 from kflows_cli.study.plan import AS_RUN, Plan
+from kflows_cli.systems.catalogue import SAMPLES, published_table
 
 PRINTED_METHODS = ("rbf", "trained-rbf", "regular-kf", "sparse-kf")
 
 
-@cache
-def _table() -> dict[str, dict[str, str]]:
-    text = resources.files("kflows_cli").joinpath("data/published.csv").read_text(encoding="utf-8")
-    return {row["system"]: row for row in csv.DictReader(text.splitlines())}
-
-
 def printed(system: str, method: str, score: str) -> float | None:
     """`score` is "smape" or "hd"."""
-    value = _table().get(system, {}).get(f"{method.replace('-', '_')}_{score}")
+    value = published_table().get(system, {}).get(f"{method.replace('-', '_')}_{score}")
     return float(value) if value else None
 
 
 def printed_best(system: str) -> str | None:
     """The table's "Best" column, under our names."""
-    best = _table().get(system, {}).get("best_as_printed")
+    best = published_table().get(system, {}).get("best_as_printed")
     return best and best.lower().removesuffix("s").replace(" ", "-")
 
 
@@ -36,7 +27,7 @@ def comparability(plan: Plan) -> str:
         )
     from kflows_cli.study.planning import Grid, plan_systems  # It loads every method, which takes a while.
 
-    usual = plan_systems(Grid(AS_RUN, list(plan.methods)), plan.systems, 7200, None)
+    usual = plan_systems(Grid(AS_RUN, list(plan.methods)), plan.systems, SAMPLES, None)
     if changed := usual.differences(plan):
         return f"The printed values are not comparable with ours: this run changes {', '.join(changed)}."
     return (

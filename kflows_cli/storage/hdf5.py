@@ -2,16 +2,18 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import h5py
 
 from kflows_cli.errors import DataError, KflowsError
 from kflows_cli.storage.files import whole_file
+
+Content = TypeVar("Content")
 
 
 class NewerFormatError(DataError):
@@ -62,6 +64,16 @@ class Format:
             raise DataError(
                 f"{path} is not a {self.name} file, or it is damaged. Check the name, or make the file again."
             ) from error
+
+    def read_if_sound(self, path: Path, read: Callable[[h5py.File], Content]) -> Content | None:
+        """None if the file is missing or damaged, so that it may be made again."""
+        try:
+            with self.open(path) as file:
+                return read(file)
+        except NewerFormatError:
+            raise
+        except DataError:
+            return None
 
 
 def put_json(node: h5py.Group, name: str, value: Any) -> None:

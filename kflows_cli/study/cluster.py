@@ -4,12 +4,11 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from kflows_cli.errors import DataError, KflowsError, SettingsError
-from kflows_cli.progress import Progress
+from kflows_cli.progress import Note, Progress
 from kflows_cli.storage.hdf5 import Format, get_json, put_json
 from kflows_cli.study import scheduler
 from kflows_cli.study.folder import Run
@@ -23,8 +22,6 @@ TOO_MANY = re.compile(r"MaxSubmit|job submit limit|Invalid job array", re.IGNORE
 # The other limits of a QOS come with the same last line as its limit on jobs.
 TOO_LARGE = re.compile(r"Per(Job|Node)")
 FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 1.0, 30.0
-
-Note = Callable[[str], None]
 
 
 def check_path(folder: Path) -> None:

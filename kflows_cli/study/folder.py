@@ -2,14 +2,15 @@
 
 import fcntl
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from kflows_cli.errors import DataError, SettingsError
+from kflows_cli.progress import Note
 from kflows_cli.storage.files import first_writer_wins
-from kflows_cli.storage.hdf5 import Format, NewerFormatError, get_json, put_json
+from kflows_cli.storage.hdf5 import Format, get_json, put_json
 from kflows_cli.study.plan import Plan
 from kflows_cli.study.results import read_results
 from kflows_cli.systems.cache import Trajectory, read_cached, store_trajectory
@@ -90,7 +91,7 @@ class Run:
         return found if fits else None
 
     @contextmanager
-    def turn(self, note: Callable[[str], None]) -> Iterator[None]:
+    def turn(self, note: Note) -> Iterator[None]:
         """Drivers take turns. Where the file system has no locks, the only harm is repeated work."""
         with (self.path / ".lock").open("a") as lock:
             with suppress(OSError):
@@ -107,10 +108,4 @@ class Run:
 
 
 def _read_plan(path: Path) -> Plan | None:
-    try:
-        with PLAN.open(path) as file:
-            return Plan(**get_json(file, "plan"))
-    except NewerFormatError:
-        raise
-    except DataError:
-        return None
+    return PLAN.read_if_sound(path, lambda file: Plan(**get_json(file, "plan")))

@@ -1,12 +1,12 @@
 """The local executor: a pool of workers on this machine. Each SLURM task is one too, for its own systems."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from kflows_cli.gpu import free_gpu_memory
 from kflows_cli.pool import WorkerDiedError, run_in_pool
-from kflows_cli.progress import Progress, silent
+from kflows_cli.progress import Note, Progress, silent
 from kflows_cli.resources import available_cpus, available_memory
 from kflows_cli.study.cost import CUDA_WORKER_BYTES, task_seconds, worker_bytes
 from kflows_cli.study.folder import Run
@@ -33,7 +33,7 @@ def work(
     systems: Sequence[str],
     jobs: int,
     cache: Path | None,
-    note: Callable[[str], None],
+    note: Note,
     progress: Progress = silent,
     device: str = "cpu",
 ) -> None:

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from kflows_cli.errors import DataError, SettingsError, unknown_name
-from kflows_cli.methods.fitting import FOR_EVERY_METHOD, resolved
+from kflows_cli.methods.fitting import resolved
 from kflows_cli.methods.method import METHODS
 from kflows_cli.regression.embedding import Embedding
 from kflows_cli.settings import Settings
@@ -106,16 +106,16 @@ def _methods(grid: Grid) -> list[str]:
     if grid.lambda2 and "sparse-kf" not in asked:
         raise SettingsError("--lambda2 is the penalty of sparse-kf. Add --method sparse-kf, or leave it out.")
     for key in [*grid.shared, *(["lambda1"] if grid.lambda1 else [])]:
-        if key not in FOR_EVERY_METHOD and not any(key in METHODS[name].defaults for name in asked):
+        if not any(METHODS[name].takes(key) for name in asked):
             raise SettingsError(f"--{key.replace('_', '-')} does not apply to {' or '.join(asked)}.")
     return [name for name in dict.fromkeys([*STUDY_METHODS, *METHODS]) if name in asked]
 
 
 def _candidates(grid: Grid, method: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    takes = METHODS[method].defaults
-    shared = {key: value for key, value in grid.shared.items() if key in takes or key in FOR_EVERY_METHOD}
+    takes = METHODS[method].takes
+    shared = {key: value for key, value in grid.shared.items() if takes(key)}
     usual = AS_RUN_LAMBDA1.get(method) if grid.protocol == AS_RUN else None
-    ridges = sorted(grid.lambda1) if grid.lambda1 and "lambda1" in takes else [usual]
+    ridges = sorted(grid.lambda1) if grid.lambda1 and takes("lambda1") else [usual]
     penalties = sorted(grid.lambda2 or LAMBDA2[grid.protocol]) if method == "sparse-kf" else [None]
     for lambda1, lambda2 in product(ridges, penalties):
         # With no penalty, Sparse KF is Regular KF, and the two methods share those cells.

@@ -11,7 +11,7 @@ import numpy as np
 
 from kflows_cli.errors import DataError
 from kflows_cli.regression.model import Model
-from kflows_cli.storage.hdf5 import Format, NewerFormatError, get_json, put_json
+from kflows_cli.storage.hdf5 import Format, get_json, put_json
 from kflows_cli.storage.model_file import write_kernel
 
 RESULT, INDEX = Format("result", 1), Format("index", 1)
@@ -73,13 +73,7 @@ def read_results(folder: Path, update_index: bool = False) -> dict[str, Result]:
 
 
 def _read_fields(path: Path) -> dict[str, Any] | None:
-    try:
-        with RESULT.open(path) as file:
-            return dict(get_json(file, "result"))
-    except NewerFormatError:
-        raise
-    except DataError:
-        return None
+    return RESULT.read_if_sound(path, lambda file: dict(get_json(file, "result")))
 
 
 def _read_index(folder: Path) -> dict[str, Any]:

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from kflows_cli.arrays import Array
-from kflows_cli.errors import DataError, SettingsError
+from kflows_cli.errors import SettingsError
 from kflows_cli.series import Series
 from kflows_cli.storage.cache_folder import cache_folder, prepare_folder
 from kflows_cli.storage.files import first_writer_wins
-from kflows_cli.storage.hdf5 import Format, NewerFormatError
+from kflows_cli.storage.hdf5 import Format
 from kflows_cli.storage.series_group import get_series, put_series
 from kflows_cli.systems import flows, maps
 from kflows_cli.systems.catalogue import MAPS, POINTS_PER_PERIOD, SAMPLES, check_system
@@ -74,13 +74,9 @@ def cache_file(name: str, samples: int, points_per_period: int, cache: Path | No
 
 def read_cached(path: Path) -> Trajectory | None:
     """None if the file is missing or damaged."""
-    try:
-        with TRAJECTORY.open(path) as file:
-            return Trajectory(get_series(file["training"]), get_series(file["continuation"]))
-    except NewerFormatError:
-        raise
-    except DataError:
-        return None
+    return TRAJECTORY.read_if_sound(
+        path, lambda file: Trajectory(get_series(file["training"]), get_series(file["continuation"]))
+    )
 
 
 def _make(name: str, samples: int, points_per_period: int) -> Trajectory:

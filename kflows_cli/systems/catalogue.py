@@ -13,10 +13,14 @@ ALIASES = {"Hénon": "Henon"}
 
 
 @cache
-def study_systems() -> tuple[str, ...]:
-    """The 132 systems in the table of Yang, Sun, Hamzi, Owhadi and Xie (Part V), in its order."""
+def published_table() -> dict[str, dict[str, str]]:
+    """The table of Yang, Sun, Hamzi, Owhadi and Xie (Part V): a row for each of 132 systems, in its order."""
     table = resources.files("kflows_cli").joinpath("data/published.csv").read_text(encoding="utf-8")
-    return tuple(row["system"] for row in csv.DictReader(table.splitlines()))
+    return {row["system"]: row for row in csv.DictReader(table.splitlines())}
+
+
+def study_systems() -> tuple[str, ...]:
+    return tuple(published_table())
 
 
 def known_systems() -> tuple[str, ...]:
