@@ -14,23 +14,23 @@ RESULTS = Path(__file__).parent / "results"
 ORIGINS = RESULTS / "origins.csv"
 
 
-def record(name: str, table: pd.DataFrame, command: str, gpu: bool = False) -> None:
+def record(name: str, table: pd.DataFrame, command: str) -> None:
     table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.5g")
-    record_origin(name, command, gpu)
+    record_origin(name, command)
 
 
-def record_origin(name: str, command: str, gpu: bool = False) -> None:
+def record_origin(name: str, command: str) -> None:
     origins = pd.read_csv(ORIGINS, index_col="table", dtype=str)
-    origins.loc[name] = {"command": command, "commit": _commit(), "hardware": _hardware(gpu)}
+    origins.loc[name] = {"command": command, "commit": _commit(), "hardware": _hardware()}
     origins.sort_index().to_csv(ORIGINS)
 
 
-def show(name: str, rows: Iterable[Sequence[str]], command: str, gpu: bool = False) -> None:
+def show(name: str, rows: Iterable[Sequence[str]], command: str) -> None:
     """Print and record a table that is already text, whose first row is its header."""
     header, *body = rows
     table = pd.DataFrame(body, columns=list(header))
     print(markdown(table), flush=True)
-    record(name, table, command, gpu)
+    record(name, table, command)
 
 
 def markdown(table: pd.DataFrame) -> str:
@@ -44,12 +44,7 @@ def _commit() -> str:
     return os.environ.get("COMMIT") or subprocess.check_output(asked, text=True).strip()
 
 
-def _hardware(gpu: bool) -> str:
+def _hardware() -> str:
     facts = dict(re.findall(r"^(.*?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
-    cpus = f"{available_cpus()} cores of {facts['model name']}"
-    cpus += f" (family {facts['cpu family']}, model {facts['model']})"
-    if not gpu:
-        return cpus
-    import torch
-
-    return f"{torch.cuda.get_device_name()} and {cpus}"
+    chip = f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']})"
+    return f"{available_cpus()} cores of {chip}"

@@ -13,7 +13,6 @@ from kflows_cli.estimator import Data, Estimator, Rows, row_for_row
 from kflows_cli.evaluation import Evaluation
 from kflows_cli.forecasting import BlowUpError, Forecast
 from kflows_cli.frames import as_frame, is_frame
-from kflows_cli.gpu import using_device
 from kflows_cli.progress import Progress, silent
 from kflows_cli.regression.model import Model
 from kflows_cli.storage.model_file import load_model, save_model
@@ -27,7 +26,6 @@ class Forecaster(Estimator):
 
     The settings are those of `kflows train`, with underscores for dashes: `Forecaster(lambda2=0.01)`.
     `table` says how to read the data, `note` is told how it was understood, and `cache` is `--cache`.
-    `device="cuda"` moves the large matrices of `fit`, `predict` and `evaluate` to a GPU.
     """
 
     _calibrated: tuple[Model, Trials] | None = None
@@ -37,8 +35,7 @@ class Forecaster(Estimator):
         from kflows_cli.methods.fitting import fit_model, resolved
 
         settings = resolved(self.settings)
-        with using_device(self.device):
-            self._adopt(fit_model(self.read(data), settings, progress=progress))
+        self._adopt(fit_model(self.read(data), settings, progress=progress))
         return self
 
     def update(self, data: Data, *, separate: bool = False) -> Self:
@@ -101,8 +98,7 @@ class Forecaster(Estimator):
         model, series = self.model_, self.read_later(data)
         rows = model.embedding.predictable_rows(series.values)
         predicted = np.full((len(series), len(model.columns)), np.nan)
-        with using_device(self.device):
-            predicted[rows] = model.one_step(series.values, rows)
+        predicted[rows] = model.one_step(series.values, rows)
         if interval is None:
             return row_for_row(predicted, model.columns, series, data)
         return row_for_row(
@@ -144,8 +140,7 @@ class Forecaster(Estimator):
             from kflows_cli.lyapunov import Spectrum
 
             extras |= Spectrum.of(evaluation).summary()
-        with using_device(self.device):
-            return evaluation.scores() | extras
+        return evaluation.scores() | extras
 
     def score(self, data: Data, y: None = None) -> float:
         """`valid_steps`: more is better."""

@@ -37,10 +37,9 @@ class Estimator:
         table: TableOptions | None = None,
         note: Note | None = None,
         cache: str | os.PathLike[str] | None = None,
-        device: str = "cpu",
         **settings: Any,
     ) -> None:
-        self.table, self.note, self.cache, self.device = table, note, cache, device
+        self.table, self.note, self.cache = table, note, cache
         self.set_params(**asdict(Settings()) | settings | {"method": method})
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -100,7 +99,7 @@ class Estimator:
             self.note(message)
 
 
-_PARAMETERS = (*(entry.name for entry in fields(Settings)), "table", "note", "cache", "device")
+_PARAMETERS = (*(entry.name for entry in fields(Settings)), "table", "note", "cache")
 
 
 def row_for_row(values: Array, columns: Sequence[str], series: Series, data: Data) -> Rows:

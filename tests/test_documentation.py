@@ -4,7 +4,7 @@ A block's language says how it is checked:
 
     sh, python      Run, in the page's order, in a folder that holds the tables of `readers_files`.
     toml            Loaded as a config file.
-    text, console   Output, or commands that need SLURM, a GPU, minutes or make. `kflows` lines are parsed.
+    text, console   Output, or commands that need SLURM, minutes or make. `kflows` lines are parsed.
 """
 
 import os

@@ -27,7 +27,7 @@ def keep(folder: Path, command: str) -> None:
     findings = Findings.of(Run.open(folder))
     if findings.run.plan != whole_study(findings.run.plan.protocol) or findings.tally.remaining:
         raise click.UsageError(f"{folder} is not a finished study of all the systems with the defaults.")
-    record_run(findings, command, gpu="--device cuda" in command)
+    record_run(findings, command)
 
 
 @study.command("tenfold")

@@ -42,10 +42,10 @@ def time_table(findings: Findings) -> pd.DataFrame:
     )
 
 
-def record_run(findings: Findings, command: str, gpu: bool) -> None:
-    name = f"study-{findings.run.plan.protocol}" + "-cuda" * gpu
-    record(name, score_table(findings), command, gpu)
-    record(f"{name}-seconds", time_table(findings), command, gpu)
+def record_run(findings: Findings, command: str) -> None:
+    name = f"study-{findings.run.plan.protocol}"
+    record(name, score_table(findings), command)
+    record(f"{name}-seconds", time_table(findings), command)
 
 
 def findings_from(scores: pd.DataFrame, plan: Plan) -> Findings:

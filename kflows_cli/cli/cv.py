@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 @plan_options
 @click.option("--executor", type=click.Choice(["local", "slurm"]), default="local", show_default=True)
 @click.option("--jobs", type=click.IntRange(min=1), help="Local workers.  [default: all that fit]")
-@options.device
 @click.option("--dry-run", is_flag=True, help="Show the cells, jobs, memory and core-hours, and run nothing.")
 @click.option("--status", is_flag=True, help="Show how far the run is, and why cells failed.")
 @options.as_json
@@ -48,7 +47,6 @@ def cv(
     folder: Path,
     executor: str,
     jobs: int | None,
-    device: str,
     dry_run: bool,
     status: bool,
     as_json: bool,
@@ -62,7 +60,6 @@ def cv(
     if dry_run + status + cancel > 1:
         raise click.UsageError("Give only one of --dry-run, --status and --cancel.")
 
-    from kflows_cli.gpu import check_device
     from kflows_cli.storage.cache_folder import cache_folder
     from kflows_cli.study import cluster
     from kflows_cli.study.folder import Run
@@ -85,17 +82,12 @@ def cv(
         raise click.UsageError(
             f"--{name.replace('_', '-')} does not apply to the {executor} executor. {remedy}."
         )
-    if slurm and device != "cpu":
-        raise click.UsageError(
-            "The slurm executor asks for no GPU. Give --device cpu, or run the local executor in a GPU job."
-        )
-    check_device(device)
     if slurm:
         cluster.check_path(folder)
     run, own_table = described_run(folder, table, flags)
     if dry_run:
         run.check_folder()
-        print_estimate(run, jobs, device, slurm, as_json)
+        print_estimate(run, jobs, slurm, as_json)
         return
 
     if slurm:
@@ -106,20 +98,20 @@ def cv(
     if slurm:
         _on_cluster(run, slurm, cache_folder(cache), no_wait)
     else:
-        _here(run, jobs, device, cache)
+        _here(run, jobs, cache)
     if not print_status(run, as_json) and not (slurm and no_wait):
         click.get_current_context().exit(INCOMPLETE)
 
 
-def _here(run: "Run", asked: int | None, device: str, cache: Path | None) -> None:
+def _here(run: "Run", asked: int | None, cache: Path | None) -> None:
     from kflows_cli.study.local import affordable_jobs, work
 
     with run.turn(say), show_progress() as progress:
-        jobs = affordable_jobs(run.plan, asked, device)
+        jobs = affordable_jobs(run.plan, asked)
         if asked and jobs < asked:
             say(f"The CPUs and memory here are enough for {jobs} of the {asked} jobs asked for.")
         say(f"Working on {run.path}: {run.plan.cell_count:,} cells in all, {jobs} at a time.")
-        work(run, run.plan.systems, jobs, cache, say, progress, device)
+        work(run, run.plan.systems, jobs, cache, say, progress)
 
 
 def _on_cluster(run: "Run", slurm: "SlurmOptions", cache: Path, no_wait: bool) -> None:

@@ -50,9 +50,7 @@ def print_status(run: "Run", as_json: bool) -> bool:
     return tally.complete
 
 
-def print_estimate(
-    run: "Run", jobs: int | None, device: str, slurm: "SlurmOptions | None", as_json: bool
-) -> None:
+def print_estimate(run: "Run", jobs: int | None, slurm: "SlurmOptions | None", as_json: bool) -> None:
     from kflows_cli.study.cost import seconds_left, worker_bytes
     from kflows_cli.study.local import affordable_jobs
     from kflows_cli.study.standing import Tally, survey
@@ -69,7 +67,7 @@ def print_estimate(
     if slurm:
         facts["jobs"], described = _cluster_jobs(run, slurm)
     else:
-        facts["jobs"] = affordable_jobs(plan, jobs, device)
+        facts["jobs"] = affordable_jobs(plan, jobs)
         described = f"{facts['jobs']} local, for about {facts['core_hours'] * 60 / facts['jobs']:.1f} min"
     if as_json:
         print_json(facts)

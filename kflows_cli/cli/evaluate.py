@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 )
 @options.plot("Draw the phase portrait, trajectories and loss.")
 @options.as_json
-@options.device
 @options.cache
 @options.plugin
 @table_options
@@ -38,18 +37,15 @@ def evaluate(
     posterior: bool,
     plot: Path | None,
     as_json: bool,
-    device: str,
     cache: Path | None,
     table: TableOptions,
 ) -> None:
     """Score a model on rows that it has not seen."""
     from kflows_cli.api import Forecaster
-    from kflows_cli.gpu import check_device
     from kflows_cli.storage.files import check_outputs
 
     check_outputs([plot], options.files_read(model_path, *data))
-    check_device(device)
-    forecaster = Forecaster.load(model_path).set_params(table=table, note=say, cache=cache, device=device)
+    forecaster = Forecaster.load(model_path).set_params(table=table, note=say, cache=cache)
     evaluation = forecaster.evaluation(data or _continuation(forecaster.model_.series, cache))
     bands = calibrated_bands(forecaster, interval)
     scores = forecaster.evaluate(evaluation, interval=interval, lyapunov=lyapunov, posterior=posterior)

@@ -28,13 +28,6 @@ cache = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     help="Folder of fetched systems, calibrations and factors.  [default: the user's cache folder]",
 )
-device = click.option(
-    "--device",
-    type=click.Choice(["cpu", "cuda"]),
-    default="cpu",
-    show_default=True,
-    help="Where large kernel matrices are built and solved.",
-)
 interval = click.option(
     "--interval",
     type=float,

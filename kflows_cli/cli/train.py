@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 @click.option(
     "--points-per-period", default=POINTS_PER_PERIOD, show_default=True, help="Sampling of a named system."
 )
-@options.device
 @options.cache
 @options.plugin
 @table_options
@@ -46,7 +45,6 @@ def train(
     updatable: bool,
     samples: int,
     points_per_period: int,
-    device: str,
     cache: Path | None,
     table: TableOptions,
     **flags: Any,
@@ -60,14 +58,12 @@ def train(
 
     from kflows_cli.api import Forecaster
     from kflows_cli.cli.summary import model_facts, print_model
-    from kflows_cli.gpu import check_device
     from kflows_cli.methods.fitting import resolved
     from kflows_cli.storage.files import check_outputs
     from kflows_cli.systems.cache import fetch_system
 
-    forecaster = Forecaster(table=table, note=say, cache=cache, device=device, **settings)
+    forecaster = Forecaster(table=table, note=say, cache=cache, **settings)
     resolved(forecaster.settings)
-    check_device(device)
     check_outputs([output], options.files_read(*data))
     if system:
         series = fetch_system(

@@ -7,7 +7,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from kflows_cli.arrays import Array
-from kflows_cli.gpu import worth_gpu
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Namespace, Points, Tile
 from kflows_cli.kernels.radial_table import TabulatedKernel
@@ -38,10 +37,6 @@ def gram_triangle(kernel: Kernel, points: Points) -> Array:
 
 def cross_matrix(kernel: Kernel, windows: Array, points: Points) -> Array:
     """K(windows, X)."""
-    if worth_gpu(len(windows) * len(points)):
-        from kflows_cli.kernels import gpu_gram
-
-        return gpu_gram.cross_matrix(kernel, windows, points).numpy(force=True)
     matrix = np.empty((len(windows), len(points)))
 
     def fill(xp: Namespace, rows: slice) -> None:
@@ -57,10 +52,6 @@ def kernel_product(kernel: Kernel, windows: Array, points: Points, weights: Arra
     # A step of a forecast, where overhead is most of the cost.
     if len(windows) == 1 or len(windows) * len(points) <= TILE_ENTRIES:
         return np.asarray(kernel(Tile(np, windows, points.left(windows), points, slice(None))) @ weights)
-    if worth_gpu(len(windows) * len(points)):
-        from kflows_cli.kernels import gpu_gram
-
-        return gpu_gram.kernel_product(kernel, windows, points, weights)
     product = np.zeros((len(windows), weights.shape[1]))
 
     def fill(xp: Namespace, rows: slice) -> None:

@@ -15,7 +15,7 @@ from kflows_cli.regression.solve import require_memory_to_solve
 
 def ridged_gram(kernel: Kernel, points: Points, ridge: float) -> Array:
     """The lower triangle of K + λ₁I."""
-    require_memory_to_solve(len(points), on_cpu=True)
+    require_memory_to_solve(len(points))
     matrix = gram_triangle(tabulated(kernel, points), points)
     matrix[np.diag_indices(len(points))] += ridge
     return matrix

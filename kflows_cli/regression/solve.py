@@ -1,6 +1,5 @@
 """The regressor of Part V, eq. 3: the weights (K + λ₁I)⁻¹ Y, or an error if they cannot be trusted."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -8,7 +7,6 @@ from scipy.linalg import lapack
 
 from kflows_cli.arrays import Array
 from kflows_cli.errors import SolveError
-from kflows_cli.gpu import require_gpu_memory, worth_gpu
 from kflows_cli.kernels.gram import gram_triangle, kernel_product
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Points
@@ -27,9 +25,8 @@ LARGEST_RESIDUAL = 1e-3
 REMEDY = "Try a larger --lambda1, or only positive definite --terms (see `kflows terms`)."
 
 
-def require_memory_to_solve(windows: int, on_cpu: bool = False) -> None:
-    require = require_gpu_memory if worth_gpu(windows**2) and not on_cpu else require_memory
-    require(
+def require_memory_to_solve(windows: int) -> None:
+    require_memory(
         8 * windows**2, f"The kernel matrix of {windows:,} windows", "Give --centres 2000, or fewer rows."
     )
 
@@ -47,7 +44,7 @@ def tallest_safe(lambda1: float) -> float:
 def solve_weights(kernel: Kernel, points: Points, targets: Array, lambda1: float) -> tuple[Array, float]:
     """The weights, and the ridge that was added."""
     require_memory_to_solve(len(points))
-    if kernel.definite and len(points) >= WINDOWS_WORTH_A_THIN_ROOT and not worth_gpu(len(points) ** 2):
+    if kernel.definite and len(points) >= WINDOWS_WORTH_A_THIN_ROOT:
         with suppress(SolveError), given_threads(), np.errstate(all="ignore"):
             if solution := _solve_if_thin(kernel, points, targets, lambda1):
                 return solution
@@ -75,26 +72,11 @@ def _solve_if_thin(
 def _solve(
     kernel: Kernel, points: Points, targets: Array, lambda1: float, margin: float = 1.0
 ) -> tuple[Array, float]:
-    solve, kernel = _solve_on_cpu, tabulated(kernel, points)
-    if worth_gpu(len(points) ** 2):
-        from kflows_cli.regression.gpu_solve import solve_on_gpu
-
-        solve = solve_on_gpu
-    weights, ridge, failed = solve(
-        kernel, points, targets, lambda height: needed_ridge(lambda1, margin * height)
-    )
-    if failed or not np.isfinite(weights).all():
-        raise SolveError(f"The kernel matrix is singular to working precision at λ₁ = {ridge:g}. {REMEDY}")
-    weights = np.ascontiguousarray(weights)
-    check_weights(kernel, points, targets, ridge, weights)
-    return weights, ridge
-
-
-def _solve_on_cpu(
-    kernel: Kernel, points: Points, targets: Array, ridge_for: Callable[[float], float]
-) -> tuple[Array, float, bool]:
+    kernel = tabulated(kernel, points)
     matrix = gram_triangle(kernel, points)
-    ridge = ridge_for(float(np.abs(matrix[:, 0]).max(initial=np.abs(matrix.diagonal()).max())))
+    ridge = needed_ridge(
+        lambda1, margin * float(np.abs(matrix[:, 0]).max(initial=np.abs(matrix.diagonal()).max()))
+    )
     matrix[np.diag_indices(len(points))] += ridge
     with given_threads():
         if kernel.definite:
@@ -102,7 +84,11 @@ def _solve_on_cpu(
         else:
             workspace = int(lapack.dsysv_lwork(len(points), lower=True)[0])
             *_, weights, failed = lapack.dsysv(matrix, targets, workspace, lower=True, overwrite_a=True)
-    return weights, ridge, bool(failed)
+    if failed or not np.isfinite(weights).all():
+        raise SolveError(f"The kernel matrix is singular to working precision at λ₁ = {ridge:g}. {REMEDY}")
+    weights = np.ascontiguousarray(weights)
+    check_weights(kernel, points, targets, ridge, weights)
+    return weights, ridge
 
 
 def check_weights(kernel: Kernel, points: Points, targets: Array, ridge: float, weights: Array) -> None:

@@ -23,8 +23,6 @@ GROWTH = 2.5
 # A fit on all the rows is scored on more rows than a fold is, and runs free as well.
 REFIT_FACTOR = 1.4
 IDLE_WORKER_BYTES = 400_000_000
-# What CUDA and its libraries add to a worker, on the GPU and beside it alike.
-CUDA_WORKER_BYTES = 1_000_000_000
 # Methods that are not listed above choose their own centres, and are taken to stay below this many.
 OTHER_METHOD_ROWS = 10_000
 # Centres are picked from a larger set of candidates.

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from kflows_cli.gpu import free_gpu_memory
 from kflows_cli.pool import WorkerDiedError, run_in_pool
 from kflows_cli.progress import Note, Progress, silent
 from kflows_cli.resources import available_cpus, available_memory
-from kflows_cli.study.cost import CUDA_WORKER_BYTES, task_seconds, worker_bytes
+from kflows_cli.study.cost import task_seconds, worker_bytes
 from kflows_cli.study.folder import Run
 from kflows_cli.study.plan import Plan
 from kflows_cli.study.standing import Standing, Tally
@@ -20,12 +19,9 @@ from kflows_cli.systems.cache import cache_file, read_cached
 TASKS_PER_WORKER_AND_ROUND = 100
 
 
-def affordable_jobs(plan: Plan, asked: int | None = None, device: str = "cpu") -> int:
-    cpus, each = available_cpus(), worker_bytes(plan)
-    if device == "cuda":
-        each += CUDA_WORKER_BYTES
-        cpus = min(cpus, free_gpu_memory() // each)
-    return max(1, min(asked or cpus, cpus, available_memory() // each))
+def affordable_jobs(plan: Plan, asked: int | None = None) -> int:
+    cpus = available_cpus()
+    return max(1, min(asked or cpus, cpus, available_memory() // worker_bytes(plan)))
 
 
 def work(
@@ -35,7 +31,6 @@ def work(
     cache: Path | None,
     note: Note,
     progress: Progress = silent,
-    device: str = "cpu",
 ) -> None:
     """Try everything that these systems lack. Only a failure that cannot be recorded stops it."""
     standings = {system: _prepared(run, system, cache) for system in systems}
@@ -46,7 +41,7 @@ def work(
     while tasks := _next_round(run.plan, list(standings.values()), given_up, jobs):
         done = Tally.of(standings.values()).done
         progress(f"Cells ({failed} failed)", done, total)
-        with run_in_pool(partial(perform, run, cache, device=device), tasks, jobs) as finished:
+        with run_in_pool(partial(perform, run, cache), tasks, jobs) as finished:
             for task, error in finished:
                 if error is None:
                     done += 0 if isinstance(task, Fetch) else len(result_names(task))

@@ -11,7 +11,6 @@ from typing import ClassVar
 
 from kflows_cli.errors import DataError, KflowsError
 from kflows_cli.evaluation import Evaluation
-from kflows_cli.gpu import using_device
 from kflows_cli.kernels.plugins import load_plugin
 from kflows_cli.storage.model_file import save_model
 from kflows_cli.study.folder import Run
@@ -55,7 +54,7 @@ def data_digest(trajectory: Trajectory | None) -> str:
     return trajectory.training.digest()[:16] if trajectory else ""
 
 
-def perform(run: Run, cache: Path | None, task: Task, device: str = "cpu") -> None:
+def perform(run: Run, cache: Path | None, task: Task) -> None:
     if isinstance(task, Fetch):
         _fetch(run, task.system, cache)
         return
@@ -66,9 +65,8 @@ def perform(run: Run, cache: Path | None, task: Task, device: str = "cpu") -> No
     began, began_cpu = time.perf_counter(), time.process_time()
     if (trajectory := run.trajectory(task.system)) is None:
         raise DataError("The run's copy of the series has gone. Run the command again.")
-    with using_device(device):
-        evaluation = fit_cell(run.plan, task.winner if isinstance(task, Refit) else task, trajectory)
-        model, scores = evaluation.model, one_step_scores(run.plan, evaluation)
+    evaluation = fit_cell(run.plan, task.winner if isinstance(task, Refit) else task, trajectory)
+    model, scores = evaluation.model, one_step_scores(run.plan, evaluation)
     if isinstance(task, Refit):
         scores["valid_steps"] = Evaluation.of(model, trajectory.continuation).valid_steps()
     seconds, cpu_seconds = time.perf_counter() - began, time.process_time() - began_cpu
