@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from kflows_cli.systems.cache import fetch_system
     from kflows_cli.tables.options import TableOptions
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["BlowUpError", "Forecaster", "KflowsError", "Parameter", "TableOptions", "fetch_system", "term"]
 
 # Imported on first use, so that `kflows --help` does not wait for NumPy.
