@@ -1,4 +1,4 @@
-"""The study's command line. RUN is the folder of a finished `kflows cv --all`."""
+"""The study's command line. RUN is the folder of a `kflows cv --all`."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -7,7 +7,7 @@ import click
 
 from benchmarks.record import record
 from benchmarks.study import tenfold
-from benchmarks.study.recorded import record_run, whole_study
+from benchmarks.study.recorded import finished, record_run, whole_study
 from kflows_cli.cli.main import Commands
 from kflows_cli.report.findings import Findings
 from kflows_cli.study.folder import Run
@@ -23,11 +23,12 @@ def study() -> None: ...
 @run_argument
 @click.option("--command", required=True, help="The command that made the run.")
 def keep(folder: Path, command: str) -> None:
-    """Write its tables to benchmarks/results. Use the machine and the commit that made it."""
+    """Write its finished systems to benchmarks/results. Use the machine and the commit that made it."""
     findings = Findings.of(Run.open(folder))
-    if findings.run.plan != whole_study(findings.run.plan.protocol) or findings.tally.remaining:
-        raise click.UsageError(f"{folder} is not a finished study of all the systems with the defaults.")
-    record_run(findings, command)
+    if findings.run.plan != whole_study(findings.run.plan.protocol):
+        raise click.UsageError(f"{folder} is not a study of all the systems with the defaults.")
+    record_run(finished(findings), command)
+    click.echo(findings.tally)
 
 
 @study.command("tenfold")

@@ -22,6 +22,12 @@ def whole_study(protocol: str) -> Plan:
     return plan_systems(Grid(protocol), study_systems(), SAMPLES, None)
 
 
+def finished(findings: Findings) -> Findings:
+    """Only the systems whose cells have all been tried."""
+    standings = [each for each in findings.standings if all(each.outcomes.values())]
+    return Findings(findings.run, standings, {each.system: findings.rows[each.system] for each in standings})
+
+
 def score_table(findings: Findings) -> pd.DataFrame:
     """`terms` names those that a penalty left."""
     rows = [
