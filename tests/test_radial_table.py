@@ -10,6 +10,7 @@ from kflows_cli.kernels.gram import cross_matrix
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Points
 from kflows_cli.kernels.radial_table import TabulatedKernel, tabulated
+from kflows_cli.kernels.term import TERMS, Term
 from kflows_cli.learning.start import extent_of, random_kernel
 from kflows_cli.regression.expansions import KernelExpansion
 from kflows_cli.regression.solve import solve_weights
@@ -35,6 +36,29 @@ def test_the_table_gives_the_formulas_to_rounding(seed, scale, roughness):
         np.testing.assert_allclose(cross_matrix(quick, windows, points), expected, rtol=0, atol=32 * rounding)
 
 
+RADIAL = {"gaussian": {"width": 1.0}, "laplacian": {"width": 1.0}, "cauchy": {"width": 1.0}}
+RADIAL |= {"triangular": {"radius": 1.0}}
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda xp, pairs: (pairs.dot > 0) * xp.exp(-pairs.squared),
+        lambda xp, pairs: xp.fmax(pairs.dot, 0),
+        lambda xp, pairs: 1e-4 * xp.exp(pairs.distance),
+    ],
+    ids=["compares-dot", "hides-nan", "huge-at-an-outlier"],
+)
+def test_a_users_term_keeps_its_values(monkeypatch, formula):
+    monkeypatch.setitem(TERMS, "own", Term("own", formula, {}, False))
+    kernel = Kernel(dict.fromkeys([*RADIAL, "own"], 1.0), RADIAL | {"own": {}})
+    points = Points(np.vstack([WINDOWS, [20, 0, 0]]))
+    quick = tabulated(kernel, points)
+    assert isinstance(quick, TabulatedKernel)
+    found, expected = (cross_matrix(each, WINDOWS[:50], points) for each in (quick, kernel))
+    np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-13)
+
+
 def test_nearly_all_of_a_usual_kernel_is_read_from_the_table():
     kernel = random_kernel(EQUATION_9, extent_of(WINDOWS), np.random.default_rng(0))
     assert np.isnan(tabulated(kernel, Points(WINDOWS)).coefficients).mean() < 0.05
@@ -42,8 +66,7 @@ def test_nearly_all_of_a_usual_kernel_is_read_from_the_table():
 
 @pytest.mark.filterwarnings("ignore:Singular matrix")
 def test_the_regressor_is_scikit_learns():
-    theta = {"gaussian": {"width": 2.0}, "laplacian": {"width": 1.0}, "cauchy": {"width": 1.0}}
-    theta |= {"triangular": {"radius": 1.0}, "linear": {"offset": 0.0}}
+    theta = RADIAL | {"gaussian": {"width": 2.0}, "linear": {"offset": 0.0}}
     kernel, targets = Kernel(dict.fromkeys(theta, 1.0), theta), np.sin(WINDOWS[:, :2])
     assert isinstance(tabulated(kernel, Points(WINDOWS)), TabulatedKernel)
 

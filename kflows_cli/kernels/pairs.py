@@ -34,6 +34,13 @@ class Pairs:
         return self.xp.log(self.distance)
 
 
+class Distances(Pairs):
+    """Pairs that have no `dot`."""
+
+    def __init__(self, squared: Array, resolution: float = 0.0) -> None:
+        self.xp, self.squared, self.resolution = np, squared, resolution
+
+
 class Points:
     """Windows, laid out so that r² against other windows is a single matrix product.
 

@@ -11,12 +11,12 @@ from numpy.polynomial import chebyshev, polynomial
 
 from kflows_cli.arrays import Array
 from kflows_cli.kernels.kernel import Kernel
-from kflows_cli.kernels.pairs import Pairs, Points, Values
+from kflows_cli.kernels.pairs import Distances, Pairs, Points, Values
 
 PIECES, DEGREE = 2048, 4
 # Reading the table costs as much as a few terms do, and making it as much as 25,000 entries do.
 TERMS_WORTH_A_TABLE, POINTS_WORTH_A_TABLE = 4, 500
-# Of the kernel's height.
+# Of the kernel's height, or of a piece's own values where those are larger.
 TOLERANCE = 8 * float(np.finfo(float).eps)
 # Places within a piece: where it is fitted, and between those, where its error is largest.
 FITTED_AT, CHECKED_AT = (chebyshev.chebpts1(DEGREE + 1) + 1) / 2, (chebyshev.chebpts2(DEGREE + 2) + 1) / 2
@@ -31,8 +31,6 @@ class TabulatedKernel(Kernel):
     coefficients: Array = field(compare=False)
 
     def __call__(self, pairs: Pairs) -> Values:
-        if pairs.xp is not np:
-            return super().__call__(pairs)
         place = np.fmin(pairs.distance * (1 / self.piece_length), PIECES)
         piece = place.astype(np.intp)
         place -= piece
@@ -41,7 +39,7 @@ class TabulatedKernel(Kernel):
             total *= place
             total += row.take(piece, mode="wrap")
         if len(rest := np.flatnonzero(np.isnan(total))):
-            total.put(rest, self.radial(_apart(pairs.squared.take(rest), pairs.resolution)))
+            total.put(rest, self.radial(Distances(pairs.squared.take(rest), pairs.resolution)))
         if self.others.active:
             total += self.others(pairs)
         return total
@@ -66,25 +64,24 @@ def tabulated(kernel: Kernel, points: Points) -> Kernel:
 def _coefficients(radial: Kernel, length: float, resolution: float, height: float) -> Array:
     def values(places: Array) -> Array:
         distances = length * (places[:, None] + np.arange(PIECES + 1))
-        return np.asarray(radial(_apart(distances**2 + resolution, resolution)))
+        return np.asarray(radial(Distances(distances**2 + resolution, resolution)))
 
     fitted, expected = values(FITTED_AT), values(CHECKED_AT)
     # Only the change within a piece is fitted, so that the fit's own rounding is far below the value's.
     table = np.linalg.inv(polynomial.polyvander(FITTED_AT, DEGREE)) @ (fitted - fitted[0])
     table[0] += fitted[0]
     errors = np.abs(polynomial.polyval(CHECKED_AT, table).T - expected).max(axis=0)
-    table[:, ~(errors <= TOLERANCE * max(height, np.abs(expected).max()))] = np.nan
+    table[:, ~(errors <= TOLERANCE * np.maximum(height, np.abs(expected).max(axis=0)))] = np.nan
     table[:, [0, -1]] = np.nan  # Below the resolution r does not tell r², and the last piece has no end.
     return np.ascontiguousarray(table[::-1])
 
 
-def _apart(squared: Array, resolution: float = 0.0) -> Pairs:
-    """Pairs of which only the distance is known."""
-    return Pairs(np, np.full_like(squared, np.nan), squared, resolution)
-
-
 def _is_radial(kernel: Kernel) -> bool:
-    return bool(np.isfinite(kernel(_apart(np.ones(1)))).all())
+    try:
+        kernel(Distances(np.ones(1)))
+    except AttributeError:  # It asked for x·y.
+        return False
+    return True
 
 
 def _only(kernel: Kernel, names: list[str]) -> Kernel:
