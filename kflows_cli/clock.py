@@ -21,6 +21,7 @@ SECONDS_IN = {"second": 1, "weekday": DAY, "month": 2_629_746}
 EPOCH = datetime(1970, 1, 1)
 # The calendar repeats every 400 years, which lets a forecast run past datetime's year 9999.
 CYCLE_SECONDS = 146_097 * DAY
+INT64 = r"[+-]?[0-8]?\d{1,18}"
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class Clock:
 
         text = pd.Series(list(labels), dtype=object)
         if self.unit == "number":
-            whole = self.form == "fixed" and self.digits == 0 and text.str.fullmatch(r"[+-]?\d+").all()
+            whole = self.form == "fixed" and self.digits == 0 and text.str.fullmatch(INT64).all()
             return pd.Index(text.replace("", "nan").astype(int if whole else float), name=self.name)
         wall, instants = timestamps(text, self.form)
         if wall.isna().ne(text.eq("")).any():

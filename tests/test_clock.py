@@ -19,6 +19,14 @@ def label_number(clock, number):
     return next(islice(clock.labels_after(), number - 1, None))
 
 
+@pytest.mark.parametrize(
+    ("time", "kind"), [(-5, "i"), (1700000000000000001, "i"), (10**19, "f"), (10**30, "f")]
+)
+def test_whole_times_are_integers_while_they_fit(time, kind):
+    index = Clock("t", digits=0).to_index([str(time)])
+    assert (index.dtype.kind, index.tolist()) == (kind, [time if kind == "i" else float(time)])
+
+
 def test_labels_do_not_drift():
     clock = Clock("t", last="3/10", step="1/10", form="float", digits=17)
     assert label_number(clock, 50_000) == "5000.3"
