@@ -56,7 +56,7 @@ def record_run(findings: Findings, command: str) -> None:
 
 def findings_from(scores: pd.DataFrame, plan: Plan) -> Findings:
     """Enough for the report's summaries and figures. A weight says only whether its term was kept."""
-    rows: dict[str, dict[str, Row]] = {system: {} for system in plan.systems}
+    rows: dict[str, dict[str, Row]] = {system: {} for system in scores["system"]}
     for _, line in scores.iterrows():
         cells = line.dropna().to_dict()
         system, method, terms = cells["system"], cells["method"], cells.pop("terms", " ".join(EQUATION_9))
