@@ -1,7 +1,7 @@
 """Small series with known behaviour, made without the package."""
 
 import numpy as np
-from scipy.integrate import solve_ivp
+from scipy.integrate import ode
 
 from kflows_cli.series import Series
 
@@ -29,7 +29,9 @@ def lorenz(times, start=(-9.8, -15.0, 20.5)):
         x, y, z = state
         return 10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z
 
-    return solve_ivp(field, (times[0], times[-1]), start, "DOP853", times, rtol=1e-11, atol=1e-11).y.T
+    # solve_ivp rounds as the processor's BLAS does, and chaos would then give each machine another series.
+    solver = ode(field).set_integrator("dop853", rtol=1e-11, atol=1e-11).set_initial_value(start, times[0])
+    return np.array([start, *(solver.integrate(time).copy() for time in times[1:])])
 
 
 def named(values, **fields):
