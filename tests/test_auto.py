@@ -11,7 +11,7 @@ from kflows_cli import Forecaster
 from kflows_cli.auto import refit
 from kflows_cli.auto.least_squares import solve, triangle
 from kflows_cli.auto.metric import farthest_points, learn_metric
-from kflows_cli.auto.outlook import _survival
+from kflows_cli.auto.outlook import Outlook, _survival, expected_steps
 from kflows_cli.evaluation import Evaluation
 from kflows_cli.regression.expansions import FlowExpansion, PolynomialExpansion
 from kflows_cli.regression.filtering import Filter
@@ -190,6 +190,15 @@ def test_a_run_whose_truth_ends_is_neither_a_success_nor_a_failure():
     valid = np.array([[1, 1, 1], [0, 1, 1], [0, 0, 1], [0, 0, 0]], dtype=bool)
     known = np.array([[1, 1, 1], [1, 1, 1], [1, 0, 1], [1, 0, 1]], dtype=bool)
     assert _survival(valid, known) == pytest.approx([1, 2 / 3, 2 / 3, 0])
+
+
+def test_the_expected_steps_pool_folds_of_unequal_length():
+    def fold(rows, lasts):
+        return Outlook(np.arange(rows)[:, None] < lasts, np.ones((rows, len(lasts)), dtype=bool), 0.0, False)
+
+    assert expected_steps([fold(3, [9, 9])]) == (3, True)
+    # Three of four pass step 1. The one that is still watched after step 3 speaks for those three.
+    assert expected_steps([fold(3, [9, 9]), fold(8, [1, 5])]) == (1 + 4 * 0.75, False)
 
 
 @pytest.mark.parametrize("seed", [10, 11, 16])

@@ -1,5 +1,6 @@
 """Long free runs from held-out rows: how long a model is right, and whether it stays on the attractor."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -16,20 +17,20 @@ LONGEST, LONGEST_IF_COSTLY = 4000, 1000
 RANGES_TO_STRAY, LEAST_MOTION = 1.5, 0.1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outlook:
-    valid_steps: float
-    # Most runs were still right when the rows, or the steps allowed, ran out.
-    at_least: bool
+    # Steps × runs: whether the run has been right so far, and whether its truth has been known so far.
+    valid: Array
+    known: Array
     # The share of the runs that left the attractor.
     strayed: float
     blew_up: bool
 
 
-def outlook(model: Model, starts: Indices) -> Outlook:
+def outlook(model: Model, starts: Indices, beyond_the_rows: bool = True) -> Outlook:
     costly = isinstance(model.parts[0], FlowExpansion) and model.kernels
     steps = min(LONGEST_IF_COSTLY if costly else LONGEST, 10 * len(model.series))
-    if len(model.embedding.inputs):
+    if len(model.embedding.inputs) or not beyond_the_rows:
         steps = min(steps, len(model.series) - int(starts.min()))
     runs = np.full((steps, len(starts), len(model.columns)), np.nan)
     for step, rows in enumerate(islice(Evaluation(model, model.series, starts).runs_from(starts), steps)):
@@ -43,13 +44,23 @@ def outlook(model: Model, starts: Indices) -> Outlook:
     varies = model.envelope.largest_step > 0
     misses = ((runs - truth[..., targets]) / model.score_units)[..., varies | ~varies.any()]
     errors = np.sqrt(np.mean(misses**2, axis=2))
-    survival = _survival(np.logical_and.accumulate(errors <= VALID_ERROR), known)
     return Outlook(
-        float(survival.sum()),
-        bool(survival[-1] > 0.5),
+        np.logical_and.accumulate(errors <= VALID_ERROR),
+        known,
         _strayed(model, runs),
         bool(np.isnan(runs[-1]).any()) and not len(model.embedding.inputs),
     )
+
+
+def expected_steps(outlooks: Sequence[Outlook]) -> tuple[float, bool]:
+    """The valid steps, and whether most runs were still right when the rows or the steps allowed ran out."""
+    steps = max(len(each.known) for each in outlooks)
+
+    def pooled(tables: list[Array]) -> Array:
+        return np.hstack([np.pad(table, ((0, steps - len(table)), (0, 0))) for table in tables])
+
+    survival = _survival(pooled([o.valid for o in outlooks]), pooled([o.known for o in outlooks]))
+    return float(survival.sum()), bool(survival[-1] > 0.5)
 
 
 def _survival(valid: Array, known: Array) -> Array:

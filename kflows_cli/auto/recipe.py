@@ -10,7 +10,7 @@ from kflows_cli.auto.contest import Contest, Entry, fitted
 from kflows_cli.auto.design import Design, averaged
 from kflows_cli.auto.examples import Examples, evenly
 from kflows_cli.auto.judge import make_folds
-from kflows_cli.auto.outlook import Outlook, outlook
+from kflows_cli.auto.outlook import Outlook, expected_steps, outlook
 from kflows_cli.auto.search import Search
 from kflows_cli.auto.views import longest_delay, time_scale
 from kflows_cli.methods.method import method
@@ -44,9 +44,15 @@ def auto(series: Series, settings: Settings, rows: Indices | None, progress: Pro
         search = Search(contest, scale, [series.columns[column] for column in embedding.observed])
         winner, seen = _steadiest(search.run(progress), series, evenly(contest.folds[0].starts, LONG_RUNS))
 
+        # Runs from one short stretch all meet the same hard turn, so every fold has its say.
+        others = [
+            outlook(_held_out(winner, place, series), evenly(fold.starts, LONG_RUNS), beyond_the_rows=False)
+            for place, fold in enumerate(contest.folds[1:], start=1)
+        ]
+        steps, at_least = expected_steps([seen, *others])
         findings = {
-            "expected_valid_steps": seen.valid_steps,
-            "at_least": seen.at_least,
+            "expected_valid_steps": steps,
+            "at_least": at_least,
             "designs_tried": len(contest.entries),
         }
 
@@ -93,12 +99,16 @@ def _steadiest(ranking: list[Entry], series: Series, starts: Indices) -> tuple[E
     for entry in ranking[:FINALISTS]:
         if any(loss <= entry.loss or not seen.strayed for loss, _, seen in tried):
             break
-        parts = averaged(entry.designs, entry.examples)
-        seen = outlook(
-            Model(series, Settings(), entry.examples.embedding, parts, filter=entry.designs[0].filter), starts
-        )
+        seen = outlook(_held_out(entry, 0, series), starts)
         tried.append((entry.loss + STRAYING_COST * abs(entry.loss) * np.sqrt(seen.strayed), entry, seen))
     return min(tried, key=lambda finalist: finalist[0])[1:]
+
+
+def _held_out(entry: Entry, fold: int, series: Series) -> Model:
+    designs, examples = entry.fits[fold], entry.examples
+    return Model(
+        series, Settings(), examples.embedding, averaged(designs, examples), filter=designs[0].filter
+    )
 
 
 def _keeps_its_range(examples: Examples) -> bool:
