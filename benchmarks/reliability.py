@@ -29,7 +29,6 @@ if __name__ == "__main__":
     for name in SYSTEMS:
         terms, errors = zip(*(results[name, settings] for settings in SEEDS), strict=True)
         others = [f"{results[name, settings][1]:.2g}" for settings in OTHERS]
-        rows.append(
-            [name, f"{min(terms)} to {max(terms)}", f"{min(errors):.2g} to {max(errors):.2g}", *others]
-        )
+        counts = " or ".join(map(str, sorted(set(terms))))
+        rows.append([name, counts, f"{min(errors):.2g} to {max(errors):.2g}", *others])
     show("reliability", rows, "python -m benchmarks.reliability")

@@ -8,13 +8,13 @@ from kflows_cli.study.standing import Standing
 from kflows_cli.study.tasks import Fetch, Refit, Task
 
 TYPICAL_ROWS = 4800
-# Core-seconds to learn, and to solve and score at TYPICAL_ROWS.
+# Core-seconds to learn, and to solve and score at TYPICAL_ROWS: a little over the recorded study's means.
 SECONDS = {
     "linear": (0.02, 0.0),
     "rbf": (0.0, 1.2),
-    "trained-rbf": (0.1, 1.2),
-    "regular-kf": (1.0, 5.0),
-    "sparse-kf": (0.4, 1.1),
+    "trained-rbf": (0.1, 0.4),
+    "regular-kf": (0.5, 2.6),
+    "sparse-kf": (0.3, 0.6),
 }
 OTHER_METHOD_SECONDS = 20.0
 SECONDS_TO_INTEGRATE = 6.0
