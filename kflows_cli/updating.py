@@ -17,7 +17,7 @@ from kflows_cli.progress import Note
 from kflows_cli.regression.expansions import KernelExpansion
 from kflows_cli.regression.factor import Factor, extended_weights
 from kflows_cli.regression.model import Model
-from kflows_cli.regression.solve import check_weights
+from kflows_cli.regression.solve import check_weights, solve_if_thin
 from kflows_cli.series import Series
 from kflows_cli.storage.derived import Derived
 from kflows_cli.threads import given_threads
@@ -37,17 +37,27 @@ def updated(model: Model, new: Series, separate: bool, cache: Path | None, note:
             "Give more rows."
         )
     result = None
-    if plain_parts(model) and not uses_centres(model.settings, len(after)):
+    if not uses_centres(model.settings, len(after)) and _needs_a_factor(model):
         with suppress(SolveError), given_threads():  # A fresh solve may succeed where the update cannot.
             result = _by_block_update(model, series, cache, note)
     return replace(result or refit(model, series), provenance=provenance_of(series))
 
 
 def prepare_updates(model: Model, cache: Path | None, note: Note) -> None:
-    """Factorise now, so that even the first update is quick. Only plain kernel regressors have a factor."""
+    """Factorise now, so that even the first update is quick."""
+    if not _needs_a_factor(model):
+        return
     with given_threads():
         for part in plain_parts(model):
             _factor(part, part.centres[: model.findings.get("factorised_windows")], cache, note)
+
+
+def _needs_a_factor(model: Model) -> bool:
+    """Only plain kernel regressors have one, and solving again by a thin root is quicker than reading it."""
+    if not (parts := plain_parts(model)):
+        return False
+    windows, targets = training_pairs(model, model.series)
+    return not all(solve_if_thin(part.kernel, Points(windows), targets, part.ridge) for part in parts)
 
 
 def _by_block_update(model: Model, series: Series, cache: Path | None, note: Note) -> Model:

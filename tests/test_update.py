@@ -49,6 +49,18 @@ def test_later_updates_reuse_one_factor_and_agree_with_a_fresh_solve(settings, t
     assert (tmp_path / "model.h5").stat().st_size < 1.2 * size
 
 
+def test_a_smooth_kernel_is_solved_again_with_no_factor(tmp_path, monkeypatch):
+    rows = henon(2100)
+    monkeypatch.delattr(Factor, "of")
+    forecaster = Forecaster("rbf", delay=1, cache=tmp_path).fit(named(rows[:2000])).prepare_updates()
+    forecaster.update(named(rows[2000:2050]))
+    scaled = rows / rows[:2000].std(axis=0)
+    theirs = KernelRidge(alpha=0.05, kernel="rbf", gamma=2).fit(scaled[:2049], rows[1:2050])
+    np.testing.assert_allclose(
+        forecaster.predict(named(rows[2050:]))[1:], theirs.predict(scaled[2050:-1]), atol=1e-10
+    )
+
+
 @pytest.mark.parametrize(
     "settings", [{"method": "auto"}, {"method": "rbf", "centres": 60}, {"method": "rbf"}], ids=str
 )

@@ -44,17 +44,25 @@ def tallest_safe(lambda1: float) -> float:
 def solve_weights(kernel: Kernel, points: Points, targets: Array, lambda1: float) -> tuple[Array, float]:
     """The weights, and the ridge that was added."""
     require_memory_to_solve(len(points))
-    if kernel.definite and len(points) >= WINDOWS_WORTH_A_THIN_ROOT:
-        with suppress(SolveError), given_threads(), np.errstate(all="ignore"):
-            if solution := _solve_if_thin(kernel, points, targets, lambda1):
-                return solution
+    if solution := solve_if_thin(kernel, points, targets, lambda1):
+        return solution
     if not lambda1:
         with suppress(SolveError):
             return _solve(kernel, points, targets, 0.0)
     return _solve(kernel, points, targets, lambda1, SECOND_TRY)
 
 
-def _solve_if_thin(
+def solve_if_thin(
+    kernel: Kernel, points: Points, targets: Array, lambda1: float
+) -> tuple[Array, float] | None:
+    """The same, or None if it would take the whole matrix. That is found out early."""
+    if kernel.definite and len(points) >= WINDOWS_WORTH_A_THIN_ROOT:
+        with suppress(SolveError), given_threads(), np.errstate(all="ignore"):
+            return _solve_by_root(kernel, points, targets, lambda1)
+    return None
+
+
+def _solve_by_root(
     kernel: Kernel, points: Points, targets: Array, lambda1: float
 ) -> tuple[Array, float] | None:
     diagonal = kernel.diagonal(points.windows)
