@@ -6,8 +6,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 CORES_A_NODE = 64
-# A task's start and its workers' imports: the median of its elapsed time beyond its cells', on one node.
-START_SECONDS = 8.0
+# A task's start and its workers' imports. On three systems, SLURM's run time was 2.8 to 3.3 s beyond this
+# model's time for the cells.
+START_SECONDS = 3.0
 
 
 def makespan(seconds: Iterable[float], workers: int) -> float:
