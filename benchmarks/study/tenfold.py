@@ -12,7 +12,7 @@ from kflows_cli.storage.hdf5 import put_json
 from kflows_cli.study.folder import Run
 from kflows_cli.study.results import read_results
 
-SEEDS = 11  # Refits do not multiply, so ten seeds would fall short.
+SEEDS = 12  # Refits do not multiply, so even eleven seeds fall short.
 
 
 def enlarged(run: Run, folder: Path) -> Run:
