@@ -58,6 +58,11 @@ def test_one_column_is_enough_and_the_expected_horizon_is_honest(partial):
     assert 0.4 < partial.model_.findings["expected_valid_steps"] / lasted < 2.5
 
 
+@pytest.mark.parametrize("rows", [100, 200])
+def test_no_fold_is_credited_with_rows_that_it_was_fitted_to(rows):
+    assert Forecaster().fit(LORENZ[:rows, 0]).model_.findings["expected_valid_steps"] <= rows / 4
+
+
 def test_noise_is_filtered_out_of_the_windows(noisy):
     forecaster, seen = noisy
     errors = (forecaster.predict(seen[1600:]) - LORENZ[1600:])[100:] / LORENZ.std(axis=0)

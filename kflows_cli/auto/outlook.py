@@ -27,11 +27,12 @@ class Outlook:
     blew_up: bool
 
 
-def outlook(model: Model, starts: Indices, beyond_the_rows: bool = True) -> Outlook:
+def outlook(model: Model, starts: Indices, end: int | None = None) -> Outlook:
+    """With an `end`, the runs stop once all have reached that row, and none is scored from there on."""
     costly = isinstance(model.parts[0], FlowExpansion) and model.kernels
     steps = min(LONGEST_IF_COSTLY if costly else LONGEST, 10 * len(model.series))
-    if len(model.embedding.inputs) or not beyond_the_rows:
-        steps = min(steps, len(model.series) - int(starts.min()))
+    if end or len(model.embedding.inputs):
+        steps = min(steps, (end or len(model.series)) - int(starts.min()))
     runs = np.full((steps, len(starts), len(model.columns)), np.nan)
     for step, rows in enumerate(islice(Evaluation(model, model.series, starts).runs_from(starts), steps)):
         runs[step] = rows
@@ -39,7 +40,7 @@ def outlook(model: Model, starts: Indices, beyond_the_rows: bool = True) -> Outl
     values, targets = model.series.values, model.embedding.targets
     rows_ahead = starts + np.arange(steps)[:, None]
     truth = values[np.minimum(rows_ahead, len(values) - 1)]
-    known = np.logical_and.accumulate((rows_ahead < len(values)) & ~np.isnan(truth).any(axis=2))
+    known = np.logical_and.accumulate((rows_ahead < (end or len(values))) & ~np.isnan(truth).any(axis=2))
     # Being right about a constant column is no skill.
     varies = model.envelope.largest_step > 0
     misses = ((runs - truth[..., targets]) / model.score_units)[..., varies | ~varies.any()]
