@@ -44,8 +44,8 @@ def auto(series: Series, settings: Settings, rows: Indices | None, progress: Pro
         search = Search(contest, scale, [series.columns[column] for column in embedding.observed])
         winner, seen = _steadiest(search.run(progress), series, evenly(contest.folds[0].starts, LONG_RUNS))
 
-        # Runs from one short stretch all meet the same hard turn, so every fold has its say. It has
-        # been fitted to the rows after its own, which would flatter it.
+        # Runs from one short stretch all meet the same hard turn, so every fold has its say.
+        # Each is scored only up to its own last row, since its model was fitted to the rows after that.
         others = [
             outlook(
                 _held_out(winner, place, series), evenly(fold.starts, LONG_RUNS), int(fold.held_out[-1]) + 1
