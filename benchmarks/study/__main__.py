@@ -1,5 +1,6 @@
 """The study's command line. RUN is the folder of a `kflows cv --all`."""
 
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,8 +10,6 @@ from benchmarks.record import record
 from benchmarks.study import replication, tenfold
 from benchmarks.study.recorded import finished, record_run, whole_study
 from kflows_cli.cli.main import Commands
-from kflows_cli.runtime.allocator import keep_freed_memory
-from kflows_cli.runtime.threads import given_threads
 from kflows_cli.study.folder import Run
 from kflows_cli.study.report.findings import Findings
 
@@ -43,22 +42,11 @@ def time_tenfold(folder: Path) -> None:
 
 
 @study.command()
-def replicate() -> None:
-    """Run the authors' recipe on every fourth system that benchmarks/results lacks, on one core."""
-    keep_freed_memory()
-    with given_threads(at_most=1):
-        for line in replication.replicate():
-            click.echo(line)
-
-
-@study.command()
-@click.argument("checkout", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def gather(checkout: Path) -> None:
-    """Add what `replicate` has finished in another CHECKOUT, and rewrite the tables of docs/method.md."""
-    from benchmarks.publish import DOCS, pages
-
-    replication.gather(checkout / "benchmarks" / "results")
-    (DOCS / "method.md").write_text(pages()[DOCS / "method.md"], encoding="utf-8")
+@click.option("--jobs", type=click.IntRange(min=1), default=1, show_default=True)
+def replicate(jobs: int) -> None:
+    """Run the authors' recipe on every fourth system that benchmarks/results lacks."""
+    if replication.replicate(jobs):
+        sys.exit(1)
 
 
 if __name__ == "__main__":

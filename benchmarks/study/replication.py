@@ -1,12 +1,15 @@
 """The study under the authors' recipe, on every fourth system. Its CSV is all that it needs to resume."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import pandas as pd
 
-from benchmarks.record import ORIGINS, RESULTS, record_origin
+from benchmarks.record import RESULTS, record_origin
+from benchmarks.resuming import run_tasks
 from kflows_cli.errors import KflowsError
 from kflows_cli.runtime.files import whole_file
 from kflows_cli.settings import AUTHORS
@@ -17,7 +20,7 @@ from kflows_cli.study.standing import Standing
 from kflows_cli.study.tasks import Refit, Task, perform, record_failure
 from kflows_cli.systems.catalogue import SAMPLES, study_systems
 
-NAME, COMMAND = "study-recipe", "python -m benchmarks.study replicate"
+NAME, COMMAND = "study-recipe", "python -m benchmarks.study replicate --jobs 2"
 KEY = ["protocol", "system", "method"]
 # A row is a cell, or with fold 0 a refit. `reported` marks the one that the protocol puts in its table.
 COLUMNS = [*KEY, "lambda2", "fold", "reported", "smape", "as_run_hd", "valid_steps", "seconds", "error"]
@@ -28,12 +31,24 @@ def systems() -> list[str]:
     return list(study_systems())[::4]
 
 
-def plans() -> Iterator[Plan]:
-    """A system and a protocol at a time, with the cheap cells first."""
-    order = [(GAUSSIAN, system, protocol) for protocol in (AS_RUN, PAPER) for system in systems()]
-    order += [(FLOWS, system, protocol) for system in systems() for protocol in (AS_RUN, PAPER)]
-    for methods, system, protocol in order:
-        yield plan_systems(Grid(protocol, methods, shared={"recipe": AUTHORS}), [system], SAMPLES, None)
+class Part(NamedTuple):
+    system: str
+    protocol: str
+    methods: list[str]
+
+    @property
+    def plan(self) -> Plan:
+        grid = Grid(self.protocol, self.methods, shared={"recipe": AUTHORS})
+        return plan_systems(grid, [self.system], SAMPLES, None)
+
+    def measured(self) -> pd.DataFrame:
+        return measure(self.plan)
+
+
+def parts() -> list[Part]:
+    """With the cheap cells first."""
+    groups = product((GAUSSIAN, FLOWS), systems(), (AS_RUN, PAPER))
+    return [Part(system, protocol, methods) for methods, system, protocol in groups]
 
 
 def read(results: Path = RESULTS) -> pd.DataFrame:
@@ -54,24 +69,15 @@ def keep(rows: pd.DataFrame, results: Path = RESULTS) -> None:
         (pd.concat([kept, new]) if len(kept) else new).to_csv(draft, index=False, float_format="%.5g")
 
 
-def gather(other: Path) -> None:
-    """Keep what another folder of results has, with its origin."""
-    keep(read(other))
-    ours, theirs = (
-        pd.read_csv(each / ORIGINS.name, index_col="table", dtype=str) for each in (RESULTS, other)
-    )
-    ours.loc[NAME] = theirs.loc[NAME]
-    ours.sort_index().to_csv(ORIGINS)
+def replicate(jobs: int) -> int:
+    """The number of plans that failed."""
 
+    def kept(rows: pd.DataFrame) -> str:
+        keep(rows)
+        record_origin(NAME, COMMAND)
+        return f"{rows.seconds.sum():.0f} s"
 
-def replicate() -> Iterator[str]:
-    """A line for each system that it finishes."""
-    for plan in plans():
-        if not is_kept(plan):
-            rows = measure(plan)
-            keep(rows)
-            record_origin(NAME, COMMAND)
-            yield f"{', '.join([*plan.systems, plan.protocol, *plan.methods])}: {rows.seconds.sum():.0f} s"
+    return run_tasks(Part.measured, [part for part in parts() if not is_kept(part.plan)], jobs, kept)
 
 
 def measure(plan: Plan, cache: Path | None = None) -> pd.DataFrame:

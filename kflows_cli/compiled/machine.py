@@ -2,39 +2,25 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from math import factorial
 from typing import Any
 
 import numpy as np
 from numba import njit, uint64
 
+from kflows_cli.compiled.elementary import exp, inlined
 from kflows_cli.compiled.tape import Operation
 
 # Nothing is allocated here, and counting references to arrays would cost more than a small instruction.
 OPTIONS: dict[str, Any] = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 INNER: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True}
-inlined: Callable[[Any], Any] = njit(inline="always")
 fused: Callable[[Any], Any] = njit(fastmath={"contract"}, **INNER)
 in_any_order: Callable[[Any], Any] = njit(fastmath={"contract", "reassoc"}, **INNER)
-
-# Adding this rounds to a whole number, and leaves it in the last bits.
-ROUNDER = 1.5 * 2.0**52
-LOG_2_HIGH, LOG_2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
-TAYLOR = tuple(1 / factorial(power) for power in range(13, -1, -1))
 
 
 @fused
 def _exp(memory: Any, out: Any, a: Any, size: Any) -> None:
-    """2ⁿ times a series in the remainder. The C library's does not vectorise."""
     for i in range(size):
-        x = memory[a + i]
-        rounded = x * 1.4426950408889634 + ROUNDER
-        n = rounded - ROUNDER
-        remainder, series = x - n * LOG_2_HIGH - n * LOG_2_LOW, 0.0
-        for power in range(len(TAYLOR)):
-            series = series * remainder + TAYLOR[power]
-        series *= np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
-        memory[out + i] = 0.0 if x < -708 else np.inf if x > 709 else series
+        memory[out + i] = exp(memory[a + i])
 
 
 @fused

@@ -7,7 +7,7 @@ import numpy as np
 from kflows_cli.arrays import Array, Indices
 from kflows_cli.kernels.dual import Dual
 from kflows_cli.kernels.kernel import Kernel
-from kflows_cli.kernels.pairs import TINY, Namespace, Pairs, Points
+from kflows_cli.kernels.pairs import TINY, Pairs, Points, Values
 from kflows_cli.kernels.term import TERMS
 
 
@@ -31,10 +31,20 @@ class Triangle:
 triangle = cache(Triangle)
 
 
+def differentiated(name: str, theta: dict[str, Values], pairs: Pairs) -> tuple[Values, dict[str, Values]]:
+    term = TERMS[name]
+    variables = {
+        key: value if term.parameters[key].choices else Dual.variable(key, value)
+        for key, value in theta.items()
+    }
+    result = term.formula(np, pairs, **variables)
+    return (result.value, result.slopes) if isinstance(result, Dual) else (result, {})
+
+
 class Batch:
     """The terms do not depend on α, so one Batch serves an α step and the θ step after it."""
 
-    def __init__(self, kernel: Kernel, windows: Array, xp: Namespace = np) -> None:
+    def __init__(self, kernel: Kernel, windows: Array) -> None:
         self.names = kernel.active
         self.triangle = triangle(len(windows))
         points = Points(windows)
@@ -42,16 +52,15 @@ class Batch:
         squared = self.triangle.pack(points.left(windows) @ points.right.T)
         pairs = Pairs(np, dot, squared, points.resolution)
         self.values = np.empty((len(self.names), len(dot)))
-        self.slopes: dict[str, dict[str, Array]] = {}
-        for row, name in enumerate(self.names):
-            term = TERMS[name]
-            theta = {
-                key: value if term.parameters[key].choices else Dual.variable(key, value)
-                for key, value in kernel.theta[name].items()
-            }
-            result = term.formula(xp, pairs, **theta)
-            self.values[row] = result.value if isinstance(result, Dual) else result
-            self.slopes[name] = result.slopes if isinstance(result, Dual) else {}
+        self.slopes = {
+            name: self.evaluate(name, kernel.theta[name], pairs, values)
+            for name, values in zip(self.names, self.values, strict=True)
+        }
+
+    def evaluate(self, name: str, theta: dict[str, float], pairs: Pairs, values: Array) -> dict[str, Values]:
+        """Fill `values` with a term's, and give their derivative with respect to each θ that has one."""
+        values[:], slopes = differentiated(name, theta, pairs)
+        return slopes
 
     @cached_property
     def amplitudes(self) -> Array:

@@ -4,18 +4,17 @@ Every step is plain gradient descent on all the variables at once, with no bound
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from kflows_cli.arrays import Array
 from kflows_cli.errors import SolveError
-from kflows_cli.kernels.dual import Dual
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.term import TERMS
 from kflows_cli.kernels.variants import AUTHORS_TERMS
 from kflows_cli.learning.batch import Batch
+from kflows_cli.learning.compiled_batch import CompiledBatch
 from kflows_cli.learning.flow import Schedule, random_batch
 from kflows_cli.regression.pseudo_inverse import inverse_form
 from kflows_cli.runtime.progress import Progress
@@ -29,6 +28,7 @@ FIRST_WIDTH, WIDTH_STEPS = 0.1, 1000
 # Sparse KF adds it to ρ's denominator.
 GUARD = 1e-8
 MOST_STARTS = 5
+STEPS_WORTH_COMPILING = 3000
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class Descent:
         self.schedule, self.logistic = schedule, start.logistic
         self.names, self.levels = list(start.levels), np.array(list(start.levels.values()))
         self.theta = {name: dict(own) for name, own in start.theta.items()}
+        self.batch_kind = CompiledBatch if schedule.iterations >= STEPS_WORTH_COMPILING else Batch
 
     @property
     def weights(self) -> Array:
@@ -86,7 +87,7 @@ class Descent:
         by_weight = np.zeros_like(weights)
         by_theta: list[tuple[tuple[str, str], float]] = []
         for windows, targets in batches:
-            batch = Batch(kernel, windows, QUICK_SINE)
+            batch = self.batch_kind(kernel, windows)
             loss, slope = self.loss(batch.matrix(alpha), targets)
             slope /= len(batches)
             total += loss / len(batches)
@@ -138,19 +139,3 @@ def descend(
             continue
         return descent.kernel(), losses
     raise SolveError("The authors' recipe overflowed from every start. Try another --seed, or no --recipe.")
-
-
-class _QuickSine:
-    """NumPy, except that a sine and its slope come from one tangent. Sines were a third of a step's time."""
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(np, name)
-
-    @staticmethod
-    def sin(angle: Dual) -> Dual:
-        tangent = np.tan(0.5 * angle.value)
-        scale = 2 / (1 + tangent * tangent)
-        return angle.chain(tangent * scale, scale - 1)
-
-
-QUICK_SINE = _QuickSine()

@@ -10,16 +10,20 @@ from scipy.linalg import eigh, lapack, qr
 
 from kflows_cli.arrays import Array
 from kflows_cli.errors import SolveError
-from kflows_cli.kernels.gram import cross_matrix
+from kflows_cli.kernels.gram import gram_triangle
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Points
 from kflows_cli.kernels.radial_table import tabulated
-from kflows_cli.regression.solve import require_memory_to_solve, solve_weights
+from kflows_cli.regression.solve import solve_weights
+from kflows_cli.runtime.resources import require_memory
 from kflows_cli.runtime.threads import given_threads
 
 EPSILON = float(np.finfo(float).eps)
+REMEDY = "Give --centres 2000, or fewer rows."
 WINDOWS_WORTH_ITERATING = 500
-FIRST_BLOCK, PASSES, SPARE_SHARE = 128, 2, 0.2
+# The sizes of subspace to try. Beyond them, finding every eigenvalue is about as quick.
+KEPT_BLOCKS, DROPPED_BLOCKS = (128, 448), (24, 192)
+PASSES, SPARE_SHARE, BAND = 2, 0.2, 64
 
 
 def inverse_form(system: Array, targets: Array) -> tuple[float, Array]:
@@ -38,35 +42,52 @@ def inverse_form(system: Array, targets: Array) -> tuple[float, Array]:
 
 def pseudo_inverse_weights(kernel: Kernel, points: Points, targets: Array, lambda1: float) -> Array:
     size = len(points)
-    require_memory_to_solve(size)
+    require_memory(16 * size**2, f"The pseudo-inverse for {size:,} windows", REMEDY)
     with given_threads(), np.errstate(all="ignore"):
         if kernel.definite and EPSILON * size * kernel.diagonal(points.windows).sum() < lambda1:
             return solve_weights(kernel, points, targets, lambda1)[0]  # Nothing is below the cutoff.
-        system = cross_matrix(tabulated(kernel, points), points.windows, points)
+        system = _mirrored(gram_triangle(tabulated(kernel, points), points))
         system[np.diag_indices(size)] += lambda1
         if not np.isfinite(system.sum()):
             raise SolveError("The learned kernel overflows on the training windows. Try another --seed.")
-        return _solution(system, targets, lambda1)
+        return np.ascontiguousarray(_solution(system, targets, lambda1))
+
+
+def _mirrored(lower: Array) -> Array:
+    """In place, a band at a time."""
+    for start in range(0, len(lower), BAND):
+        band, below = slice(start, start + BAND), slice(start + BAND, None)
+        lower[band, band] = np.tril(lower[band, band]) + np.tril(lower[band, band], -1).T
+        lower[band, below] = lower[below, band].T
+    return lower
 
 
 def _solution(system: Array, targets: Array, ridge: float) -> Array:
-    """Most eigenvalues are near the ridge, so only the few on the other side of the cutoff are computed."""
-    size = len(system)
-    if size < WINDOWS_WORTH_ITERATING:
-        values, vectors = _kept_eigenpairs(system)
-    else:
+    """Most eigenvalues are usually on one side of the cutoff, so only those on the other are computed."""
+    size, kept = len(system), None
+    if size >= WINDOWS_WORTH_ITERATING:
         cutoff = EPSILON * size * float(np.abs(_ritz_pairs(system.dot, size, 8)[0]).max())
-        if cutoff < ridge:
-            factors, pivots, _ = lapack.dgetrf(system.T, overwrite_a=True)
-
-            def solve(right: Array) -> Array:
-                return np.asarray(lapack.dgetrs(factors, pivots, right)[0])
-
-            _, dropped = _eigenpairs_beyond(1 / cutoff, solve, size)
-            weights = solve(targets - dropped @ (dropped.T @ targets))
-            return np.ascontiguousarray(weights - dropped @ (dropped.T @ weights))
-        values, vectors = _eigenpairs_beyond(cutoff, system.dot, size)
+        if cutoff > ridge:
+            kept = _few_eigenpairs(cutoff, system.dot, size, KEPT_BLOCKS)
+        if kept is None and (weights := _if_few_are_dropped(system, targets, cutoff)) is not None:
+            return weights
+    if kept is None:
+        require_memory(24 * size**2, f"The eigenvectors for {size:,} windows", REMEDY)
+    values, vectors = kept or _kept_eigenpairs(system)
     return np.asarray(vectors @ (vectors.T @ targets / values[:, None]))
+
+
+def _if_few_are_dropped(system: Array, targets: Array, cutoff: float) -> Array | None:
+    factors, pivots, singular = lapack.dgetrf(system)
+
+    def solve(right: Array) -> Array:
+        return np.asarray(lapack.dgetrs(factors, pivots, right)[0])
+
+    if singular or (found := _few_eigenpairs(1 / cutoff, solve, len(system), DROPPED_BLOCKS)) is None:
+        return None
+    dropped = found[1]
+    weights = solve(targets - dropped @ (dropped.T @ targets))
+    return np.asarray(weights - dropped @ (dropped.T @ weights))
 
 
 def _kept_eigenpairs(system: Array) -> tuple[Array, Array]:
@@ -75,15 +96,16 @@ def _kept_eigenpairs(system: Array) -> tuple[Array, Array]:
     return values[kept], vectors[:, kept]
 
 
-def _eigenpairs_beyond(least: float, times: Callable[[Array], Array], size: int) -> tuple[Array, Array]:
-    """Those of magnitude above `least`, from a subspace that has room to spare."""
-    block = FIRST_BLOCK
-    while True:
-        values, vectors = _ritz_pairs(times, size, min(block, size))
-        kept = np.abs(values) > least
-        if kept.mean() <= 1 - SPARE_SHARE or block >= size:
-            return values[kept], vectors[:, kept]
-        block = 3 * block if kept.all() else 3 * block // 2
+def _few_eigenpairs(
+    least: float, times: Callable[[Array], Array], size: int, blocks: tuple[int, ...]
+) -> tuple[Array, Array] | None:
+    """Those of magnitude above `least`, from the first subspace that has room to spare, if one has."""
+    for block in blocks:
+        values, vectors = _ritz_pairs(times, size, block)
+        beyond = np.abs(values) > least
+        if beyond.mean() <= 1 - SPARE_SHARE:
+            return values[beyond], vectors[:, beyond]
+    return None
 
 
 def _ritz_pairs(times: Callable[[Array], Array], size: int, count: int) -> tuple[Array, Array]:
