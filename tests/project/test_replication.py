@@ -32,7 +32,7 @@ def test_a_kept_system_is_not_run_or_added_again(tmp_path):
 
 
 def test_every_fourth_system_is_planned_under_both_protocols():
-    plans = list(replication.plans())
+    plans = [part.plan for part in replication.parts()]
     assert (
         len({(plan.protocol, *plan.systems, method) for plan in plans for method in plan.methods}) == 33 * 6
     )
