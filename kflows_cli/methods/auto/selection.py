@@ -62,7 +62,11 @@ def _best_simulator(standing: Entry, others: list[Entry]) -> Entry:
     best = min(others, key=lambda entry: entry.simulation_error)
     least_gain = BETTER_SIMULATION * (1 + FEW_ROWS / len(standing.examples.rows))
     is_better = best.simulation_error < np.exp(-least_gain) * min(standing.simulation_error, USELESS)
-    return best if is_better else standing
+    best = best if is_better else standing
+    # A mean is the safer under new inputs, so one of its members must clearly beat it.
+    close = np.exp(BETTER_SIMULATION) * best.simulation_error
+    means = (entry for entry in others if entry is not best and best in entry.members)
+    return next((entry for entry in means if entry.simulation_error < close), best)
 
 
 def _outlasting(standing: Entry, others: list[Entry]) -> Entry:

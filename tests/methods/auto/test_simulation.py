@@ -17,7 +17,7 @@ from kflows_cli.methods.auto.examples import Examples
 from kflows_cli.methods.auto.fitters.simulation import Shots
 from kflows_cli.methods.auto.fitters.state_space import fit_state_space, state_space_design
 from kflows_cli.methods.auto.menu import Menu
-from kflows_cli.methods.auto.stages import STAGES
+from kflows_cli.methods.auto.stages import STAGES, simulation
 from kflows_cli.methods.auto.stages.simulation import _candidate, _friction
 from kflows_cli.models.runs import Runs
 from tests.series import named, slow_input, tanks
@@ -25,9 +25,9 @@ from tests.series import named, slow_input, tanks
 PLAIN, SIMULATING = "Trying linear models", "Simulating from the inputs"
 
 
-def spring(rows):
+def spring(rows, gain=0.3):
     """The position of a stiffening spring, and the force on it."""
-    force, position = lfilter([0.3], [1, -0.8], np.random.default_rng(0).normal(size=rows)), np.zeros(rows)
+    force, position = lfilter([gain], [1, -0.8], np.random.default_rng(0).normal(size=rows)), np.zeros(rows)
     for row in range(2, rows):
         last = position[row - 1]
         position[row] = 1.7 * last - 0.8 * position[row - 2] - 0.05 * last**3 + 0.2 * force[row]
@@ -54,6 +54,15 @@ def test_noise_on_the_output_does_not_bias_a_simulation(tmp_path):
     )
     refined.save(tmp_path / "model.h5")
     assert error(Forecaster.load(tmp_path / "model.h5").update(seen[:600], separate=True)) < 0.02
+
+
+def test_two_cubics_that_agree_are_averaged_and_follow_a_stronger_input(monkeypatch):
+    seen = spring(1500) + np.outer(np.random.default_rng(1).normal(size=1500), [0.005, 0])
+    monkeypatch.setattr(simulation, "NETWORKS", ())
+    forecaster, loud = trained(seen, [PLAIN, SIMULATING]), spring(2500, gain=0.4)[1500:]
+    assert [design.fitter for design in forecaster.model_.findings.designs] == ["simulation"] * 2
+    predicted = forecaster.forecast(950, start=loud[:50], future=named(loud[50:], inputs=("y",)))
+    assert np.std(predicted[:, 0] - loud[50:, 0]) < 0.005
 
 
 def test_the_sensitivities_of_two_outputs_agree_with_finite_differences():

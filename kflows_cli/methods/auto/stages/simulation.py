@@ -16,6 +16,7 @@ from kflows_cli.methods.auto.fitters import FITTERS, SIMULATORS
 from kflows_cli.methods.auto.fitters.simulation import SEARCH_ROWS, SIMULATION
 from kflows_cli.methods.auto.fitters.state_space import state_space_design
 from kflows_cli.methods.auto.judge import USELESS, Fold
+from kflows_cli.methods.auto.mean import Mean
 from kflows_cli.methods.auto.menu import USUAL_SHAPE, Menu, polynomial_basis, radial_basis
 from kflows_cli.methods.auto.search import Proposals, Search
 from kflows_cli.methods.auto.views import lag_matrix
@@ -32,8 +33,12 @@ THINNEST_AXIS = 1e-14
 NETWORKS, FEWEST_ROWS, MOST_NETWORK_COLUMNS = ((1, 4), (2, 6)), 100, 6
 # A larger network is tried if the last one's error is within this factor of the best.
 PROMISING = 1.5
+# In the logarithm of the error of long runs.
+AGREEING = 0.1
 # The terms beside the linear ones, from a projection of the window and the points that it gives.
 Terms = Callable[[Array, Array], list[Basis]]
+# That projection, from the order.
+Variables = Callable[[Menu, int], Array]
 
 
 @dataclass(frozen=True)
@@ -96,9 +101,19 @@ def _on_lags(contest: Contest, menu: Menu) -> Proposals[None]:
         if not (entry := (yield candidate)).simulation_error < best.simulation_error:
             break
         best = entry
+    if best_terms is _cubic:
+        yield from _with_a_second_cubic(best, menu)
 
 
-def _candidate(menu: Menu, order: int, terms: Terms) -> Simulation | None:
+def _with_a_second_cubic(first: Entry, menu: Menu) -> Proposals[None]:
+    """Cubics that agree on the record err differently beyond it, and their errors partly cancel."""
+    if candidate := _candidate(menu, first.examples.embedding.delay, _cubic, _past_outputs):
+        second = yield candidate
+        if abs(np.log(second.simulation_error / first.simulation_error)) < AGREEING:
+            yield Mean([first, second])
+
+
+def _candidate(menu: Menu, order: int, terms: Terms, variables: Variables | None = None) -> Simulation | None:
     """None if it would have too many weights."""
     lags = lag_matrix(menu.examples, np.arange(order))
     most = min(MOST_WEIGHTS // len(menu.examples.embedding.targets), len(menu.rows) // ROWS_PER_FEATURE)
@@ -108,7 +123,7 @@ def _candidate(menu: Menu, order: int, terms: Terms) -> Simulation | None:
     _, sizes, axes = np.linalg.svd(menu.windows @ lags / np.sqrt(len(menu.rows)), full_matrices=False)
     kept = sizes**2 > THINNEST_AXIS * sizes[0] ** 2
     linear = polynomial_basis(lags @ axes[kept].T / sizes[kept], int(kept.sum()), 1)
-    state = _state(menu, order)
+    state = (variables or _state)(menu, order)
     view = f"the last {order} rows" if order > 1 else "the newest row"
     design = Design(view, (linear, *terms(state, menu.windows @ state)), fitter=SIMULATION)
     return Simulation(design) if design.size <= most else None
@@ -119,15 +134,31 @@ def _state(menu: Menu, order: int) -> Array:
 
     Where the variables are few and the order allows, the change of that change is one more.
     """
+    newest = lag_matrix(menu.examples, np.arange(1))
+    outputs, *changes = _differences(menu, min(order, 3))
+    most = 2 if newest.shape[1] + 2 * outputs.shape[1] <= FEW_VARIABLES else 1
+    return _standardised(menu, np.hstack([newest, *changes[:most]]))
+
+
+def _past_outputs(menu: Menu, order: int) -> Array:
+    """Without the inputs, as in a spring or a circuit that is nonlinear only in its own state."""
+    count = np.clip(FEW_VARIABLES // len(menu.examples.embedding.targets), 2, order)
+    return _standardised(menu, np.hstack(_differences(menu, count)))
+
+
+def _differences(menu: Menu, count: int) -> list[Array]:
+    """The newest outputs, their last change, the change of that, and so on."""
     examples, embedding = menu.examples, menu.examples.embedding
     newest = lag_matrix(examples, np.arange(1))
-    outputs = newest[:, np.flatnonzero(np.isin(embedding.observed[examples.free], embedding.targets))]
-    changes = [outputs - np.roll(outputs, len(embedding.observed), axis=0)] * (order > 1)
-    if order > 2 and newest.shape[1] + 2 * outputs.shape[1] <= FEW_VARIABLES:
-        changes.append(changes[0] - np.roll(changes[0], len(embedding.observed), axis=0))
-    state = np.hstack([newest, *changes])
-    sizes = (menu.windows @ state).std(axis=0)
-    return np.asarray(state[:, sizes > 0] / sizes[sizes > 0])
+    differences = [newest[:, np.flatnonzero(np.isin(embedding.observed[examples.free], embedding.targets))]]
+    while len(differences) < count:
+        differences.append(differences[-1] - np.roll(differences[-1], len(embedding.observed), axis=0))
+    return differences
+
+
+def _standardised(menu: Menu, projection: Array) -> Array:
+    sizes = (menu.windows @ projection).std(axis=0)
+    return np.asarray(projection[:, sizes > 0] / sizes[sizes > 0])
 
 
 def _none(state: Array, points: Array) -> list[Basis]:
