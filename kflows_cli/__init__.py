@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from kflows_cli.plotting.results import plot
     from kflows_cli.systems.cache import fetch_system
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 __all__ = [
     "BlowUpError",
     "Forecaster",
