@@ -20,6 +20,7 @@ from benchmarks.horizon.scoring import score
 from benchmarks.record import show
 from kflows_cli.methods.auto import menu
 from kflows_cli.methods.auto.contest import Fit
+from kflows_cli.methods.auto.examples import Examples
 from kflows_cli.methods.auto.stages import STAGES
 from kflows_cli.runtime.pool import run_in_pool
 from kflows_cli.runtime.resources import available_cpus
@@ -66,9 +67,9 @@ def without_each(which: tuple[str, str]) -> Outcome:
     case = replace(case, starts=tuple(range(case.starts[0], case.starts[-1], apart)))
     fit_auto(load_case("short", "Henon"))  # Imports are not timed.
 
-    def of_fit(fit: Fit, *_: Any) -> Any:
+    def of_fit(fit: Fit, examples: Examples, *_: Any) -> Any:
         parts = [part.stored() for part in fit.design.parts]
-        return parts, replace(fit, design=replace(fit.design, parts=(), factor=None))
+        return parts, examples.scaled, replace(fit, design=replace(fit.design, parts=()))
 
     with ExitStack() as stack:
         stack.enter_context(patch.object(Fit, "entered", memory.of(Fit.entered, of_fit)))
