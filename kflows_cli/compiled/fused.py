@@ -11,6 +11,7 @@ from kflows_cli.compiled import elementary
 from kflows_cli.compiled.tape import BLOCK, Operation, Tape
 from kflows_cli.compiled.traced import Traced
 
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 FUNCTIONS = {name: getattr(np, name) for name in Operation.__members__ if hasattr(np, name)} | {
     name: getattr(elementary, name) for name in ("exp", "log", "sin", "cos", "tanh")
 }
@@ -34,7 +35,7 @@ def fused(formula: Callable[..., Sequence[Any]], arrays: int, numbers: int) -> C
     lines += [f"{name}[i] = {_names(each)}" for name, each in zip(outputs, results, strict=True)]
     scope = FUNCTIONS | {f"v{block}": np.frombuffer(value).item() for value, block in tape.constants.items()}
     exec(f"def loop({', '.join(arguments)}):\n for i in range(len(in0)):\n  " + "\n  ".join(lines), scope)
-    loop: Callable[..., None] = njit(scope["loop"], error_model="numpy", fastmath={"contract"}, _nrt=False)
+    loop: Callable[..., None] = njit(**OPTIONS)(scope["loop"])
     return loop
 
 

@@ -24,8 +24,8 @@ FEWEST_ROWS, MOST_ROWS, MOST_KMD_ROWS = 24, 2000, 1000
 RUNS, RUN_STEPS = 24, 60
 # Below this many standard deviations an error is the solver's own, and says nothing about the delay.
 NEGLIGIBLE_ERROR = 1e-6
-# A delay is long enough once it has this share of the digits that the best one gains over guessing the mean,
-# or is within this factor of the best.
+# With e the lowest error, in standard deviations, a delay is long enough if its own is at most e to this
+# power, or this factor times e.
 SHARE_OF_DIGITS, CLOSE_FACTOR = 0.9, 1.05
 CLEAR_LEAD = 1.5
 

@@ -16,7 +16,7 @@ from kflows_cli.learning.optimizers import Sgd
 from kflows_cli.learning.recipe import Descent, Start, descend
 from kflows_cli.learning.reference import RecipeReference
 from kflows_cli.methods.fitting import fit_model, resolved
-from kflows_cli.regression.pseudo_inverse import inverse_form, pseudo_inverse_weights
+from kflows_cli.regression.pseudo_inverse import _solution, inverse_form, pseudo_inverse_weights
 from kflows_cli.runtime.progress import silent
 from kflows_cli.settings import Settings
 from tests.series import henon, lorenz, named
@@ -77,6 +77,19 @@ def test_steps_are_those_of_autograd(lambda2, seed):
     assert lambda2 != 10 or (ours.weights == 0).any()
 
 
+@pytest.mark.slow
+def test_a_long_runs_compiled_steps_are_those_of_a_short_one():
+    for seed, lambda2 in enumerate([0.0, 0.01, 10.0]):
+        rng = np.random.default_rng(seed)
+        start = Start.of_dictionary(lambda2, rng)
+        plain, compiled = (Descent(start, schedule(lambda2, steps)) for steps in (3, 7000))
+        assert plain.batch_kind is not compiled.batch_kind
+        for batch in [sample(rng) for _ in range(3)]:
+            assert compiled.step([batch]) == pytest.approx(plain.step([batch]), rel=1e-6, nan_ok=True)
+        assert compiled.kernel().alpha == pytest.approx(plain.kernel().alpha, rel=1e-7)
+        assert compiled.kernel().flat_theta == pytest.approx(plain.kernel().flat_theta, rel=1e-7)
+
+
 def test_a_negative_loss_moves_nothing():
     start = Start({"sigmoid": 1.0}, {"sigmoid": {"gain": 1.0, "offset": 0.0}})
     rng, descents = np.random.default_rng(0), [Descent(start, schedule()) for _ in range(30)]
@@ -128,6 +141,19 @@ def test_the_solve_drops_an_eigenvalue_that_cancels_the_ridge():
     ridge = -np.linalg.eigvalsh(matrix)[10] + 1e-11
     expected = np.linalg.pinv(matrix + ridge * np.eye(600), rtol=None, hermitian=True) @ targets
     assert pseudo_inverse_weights(kernel, points, targets, ridge) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("dropped", [100, 500, 1000])
+def test_the_solve_is_exact_however_many_eigenvalues_it_drops(dropped):
+    """Few dropped, few kept and neither each take their own path."""
+    rng, size = np.random.default_rng(0), 1100
+    vectors, targets = np.linalg.qr(rng.normal(size=(size, size)))[0], rng.normal(size=(size, 2))
+    values = (
+        np.where(np.arange(size) < dropped, 1.0, 1e15) * rng.uniform(1, 2, size) * rng.choice([-1, 1], size)
+    )
+    kept, system = vectors[:, dropped:], vectors * values @ vectors.T
+    found = system @ _solution((system + system.T) / 2, targets, 1.0)
+    np.testing.assert_allclose(found, kept @ (kept.T @ targets), atol=1e-8)
 
 
 def test_the_recipe_fills_in_its_settings():
