@@ -44,7 +44,7 @@ def _exponents(chaotic: pd.DataFrame) -> pd.DataFrame:
             "Number": len(part),
             "Median error": f"{errors(part[['exponent']]).median().item():.1%}",
             "Intervals that hold the truth": f"{held.mean():.0%}",
-            "Their median reach": f"±{((part['high'] - part['low']) / 2 / part['true']).median():.0%}",
+            "Their median half-width": f"±{((part['high'] - part['low']) / 2 / part['true']).median():.0%}",
             "nolds, best setting": f"{theirs.median().min():.0%}",
             "nolds, best for each series": f"{theirs.min(axis=1).median():.0%}",
         }

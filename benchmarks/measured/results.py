@@ -77,7 +77,7 @@ def tables(folder: Path) -> dict[str, pd.DataFrame]:
 def _bands(folder: Path) -> Iterator[tuple[str, ...]]:
     coverage, scores = (read(folder, score)[["auto", RELEASED]].dropna() for score in COLUMNS[-2:])
     ratios = scores["auto"] / scores[RELEASED]
-    yield "Series", "Covers", "0.2.0 covers", "Interval score", "Over 0.2.0's"
+    yield "Series", "Covers", "0.2.0 covers", "Interval score", "Ratio to 0.2.0's"
     for development, label in ((True, "those used in development"), (False, "the others")):
         names = [name for name in scores.index if SOURCES[name].development == development]
         for name in names:

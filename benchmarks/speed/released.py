@@ -75,7 +75,15 @@ NEW_FEATURES = {
 def runs(folder: Path) -> Rows:
     """Forecast steps a second on models that 0.2.0 stored, on one core"""
     old, gains = released_tree(folder), []
-    yield "Steps a second", "Python: 0.2.0", "Now", "Times", "Command: 0.2.0", "Now", "Times"
+    yield (
+        "Steps a second",
+        "Python, 0.2.0",
+        "Python, now",
+        "Python, ratio",
+        "Command, 0.2.0",
+        "Command, now",
+        "Command, ratio",
+    )
     for name, (system, columns) in STORED_MODELS.items():
         np.savetxt(folder / "rows.csv", fetch_system(system).training.values[:, columns], delimiter=",")
         kflows("train --data rows.csv -o model.h5", folder, tree=old)
@@ -109,7 +117,7 @@ def starts(folder: Path) -> Rows:
 def features(folder: Path) -> Rows:
     """Each feature at three sizes, on one column of Rössler with 1% noise, on one core"""
     old = released_tree(folder)
-    yield "One noisy column", "Rows", "Command: 0.2.0, seconds", "Now", "GB", "Python, seconds"
+    yield ("One noisy column", "Rows", "Command, 0.2.0: s", "Command, now: s", "GB", "Python: s")
     for rows in (1000, 7200, 72_000):
         trajectory, rng = fetch_system("Rossler", samples=rows), np.random.default_rng(0)
         for prefix, half in {"": trajectory.training, "later-": trajectory.continuation}.items():
@@ -130,7 +138,16 @@ def features(folder: Path) -> Rows:
 def training(folder: Path) -> Rows:
     """`kflows train` with the default method on one core, and the valid steps of its model"""
     old, ratios = released_tree(folder), []
-    yield "Training", "Rows", "Seconds: 0.2.0", "Now", "Share", "Valid steps: 0.2.0", "Now", "Times"
+    yield (
+        "Training",
+        "Rows",
+        "Seconds, 0.2.0",
+        "Seconds, now",
+        "Time ratio",
+        "Valid steps, 0.2.0",
+        "Valid steps, now",
+        "Steps ratio",
+    )
     for name, (group, system, rows) in TRAINING_CASES.items():
         case = load_case(group, system)
         case = replace(case, starts=tuple(range(7200, 12_000, 200)), cap=2400)

@@ -16,7 +16,7 @@ os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_N
 from benchmarks.record import show
 from benchmarks.wide.cases import CASES
 
-HEADER = "Case", "auto", "Beside it", "Training, s", "Memory, GB", "What it found"
+HEADER = "Case", "auto", "For comparison", "Training, s", "Memory, GB", "What it found"
 
 
 def measured(name: str) -> dict:
