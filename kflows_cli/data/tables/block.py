@@ -37,7 +37,11 @@ class Block:
         rows = [row for row in sample if any(map(is_number, row))]
         rows = rows or [row for row in sample if any(map(looks_like_date, row))]
         if not rows:
-            raise DataError(f"{lines.file} has no rows of numbers. Check it, --delimiter and --decimal.")
+            shown = lines.text[len(lines) // 2][:40]
+            raise DataError(
+                f"{lines.file} has no rows of numbers. One of its rows is {shown!r}. "
+                "Take out any units, or check --delimiter and --decimal."
+            )
         # A preamble can be longer than a short table, so the later rows count for more.
         width = Counter(map(len, [*reversed(rows), *rows[len(rows) // 2 :]])).most_common(1)[0][0]
         rows = [row for row in rows if len(row) == width]

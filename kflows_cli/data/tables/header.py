@@ -7,7 +7,7 @@ from kflows_cli.data.dates import looks_like_date
 from kflows_cli.data.tables import delimiters
 from kflows_cli.data.tables.block import Block, is_text, is_value
 from kflows_cli.data.tables.lines import Row
-from kflows_cli.data.tables.numbers import is_integer, is_missing, is_number
+from kflows_cli.data.tables.numbers import is_integer, is_missing, is_number, is_percentage
 from kflows_cli.data.tables.time_signs import MAYBE_TIME
 from kflows_cli.data.tables.writing import original_text
 from kflows_cli.errors import DataError
@@ -36,6 +36,8 @@ def find_header(block: Block, header: bool | None, known: Collection[str]) -> tu
     lines, row, first = block.lines, block.lines.row, block.start()
     if header is False:
         return None, _without_header(block, first)
+    if _is_above_row_names(block):
+        return ["", *_plain(row(0))], 1
     found = [k for k in range(first) if block.is_heading(row(k))]
     found = [k for k in found if header or not _is_prose(lines.text[k], block)]
     names = {k: _spaced_names(lines.text[k], block) if lines.is_spaced else row(k) for k in found}
@@ -64,6 +66,24 @@ def find_header(block: Block, header: bool | None, known: Collection[str]) -> tu
         higher: Sequence[Row] = [names[k] for k in fitting[::-1] if k < stack[-1]][:1] or _in_comments(block)
         upward = [each for each in higher if len(each) == block.width and not _faults(each, block)] or upward
     return _names_among(upward, block), _below_settings(block, stack[0] + 1, first)
+
+
+def _is_above_row_names(block: Block) -> bool:
+    """Whether the first line is the header of R's write.table, which has no cell for the row names.
+
+    Its names may be numbers, or be few enough for a title, so it is known by the way that it is written.
+    """
+    lines = block.lines
+    if len(lines) < 3 or not len(names := lines.row(0)) == len(below := lines.row(1)) - 1 == block.width - 1:
+        return False
+    if not (names and block.is_sound(below)) or lines.numbers[1] > lines.numbers[0] + 1:
+        return False
+    if lines.text[0].count('"') == 2 * len(names):
+        return lines.text[1].startswith('"') and lines.text[1].count('"') < 2 * block.width
+    # Without quotes, a number above row names is no row name, and a count is no row of data.
+    counts = len(names) > 2 and names in ([str(k + one) for k in range(len(names))] for one in (0, 1))
+    has_labels = block.columns[0] == 1 or 0 in block.dated
+    return len(names) > 1 and all(map(is_number, names)) and (counts or has_labels)
 
 
 def _without_header(block: Block, first: int) -> int:
@@ -128,7 +148,10 @@ def _spaced_names(line: str, block: Block) -> list[str]:
         for names in (delimiters.split(text, " "), with_units, re.split(r"\s{2,}|\t", text)):
             if len(names) == block.width and not (len(names) > 1 and re.search(r"=\w+,", text)):
                 return [name.removesuffix(",") for name in names]
-    if len(names := delimiters.split(line, " ")) != block.width - 1:
+    names, signs = delimiters.split(line, " "), [cell == "%" for cell in block.last_row]
+    if any(signs) and len(names) == signs.count(False):  # The sign of "10 %" is split off as a column.
+        return ["" if is_sign else names.pop(0) for is_sign in signs]
+    if len(names) != block.width - 1:
         return []
     if len(block.dated) == 2:  # One name for a date and its time of day.
         return [*names[: block.dated[1]], "", *names[block.dated[1] :]]
@@ -153,15 +176,25 @@ def _has_numbers_for_names(row: Row, block: Block) -> bool:
     numbers = [k for k, cell in enumerate(row) if is_number(cell)]
     if not numbers or len(row) != block.width or not any(map(is_text, row)):
         return False
+    if _names_quantiles(row, block.last_row):
+        return True
     counts = [row[k] for k in numbers] == [str(k) for k in range(len(numbers))]
     is_axis = block.is_timed and numbers == block.columns[1:] and len({row[k] for k in numbers}) > 2
     counts |= len(numbers) > 2 and [row[k] for k in numbers] == [str(k + 1) for k in range(len(numbers))]
     return counts or is_axis or all(is_integer(row[k]) and not is_integer(block.last_row[k]) for k in numbers)
 
 
+def _names_quantiles(row: Row, data: Row) -> bool:
+    """As "5%,50%,95%" does, above data that has no such sign."""
+    numbers = list(filter(is_number, row))
+    return bool(numbers) and all(map(is_percentage, numbers)) and not any(map(is_percentage, data))
+
+
 def _is_numbered(row: Row, below: Sequence[Row], known_names: Collection[str], file: str) -> bool:
     """Whether a first row that is all numbers is a header nevertheless."""
     if known_names and set(known_names) <= set(row):
+        return True
+    if below and _names_quantiles(row, below[-1]):
         return True
     has_index = len(row) > 1 and not is_number(row[0])
     if list(row[has_index:]) != [str(k) for k in range(len(row) - has_index)] or looks_like_date(row[0]):

@@ -27,6 +27,8 @@ LABEL = re.compile(
 )
 # With these periods a series comes back to its values by itself: weekdays, months and hours.
 SEASONS = (7, 12, 24)
+# In deviations of what chance gives.
+CLEARLY_NEARER = 3.7
 
 
 def as_samples(table: Table, options: TableOptions, like: Series | None) -> Table:
@@ -117,7 +119,12 @@ def _runs_on(grid: Array) -> bool:
     """Whether December leads to the next January as one month leads to the next, and not to its own."""
     steps = pd.DataFrame(np.diff(grid.ravel(), append=np.nan).reshape(grid.shape)).abs().median()
     within_year = pd.Series(grid[:, -1] - grid[:, 0]).abs().median()
-    return bool(steps[11] < 0.7 * within_year and steps[11] < 3 * steps.median())
+    pairs = np.abs(grid[:-1, -1:] - np.column_stack([grid[1:, 0], grid[:-1, 0]]))
+    pairs = pairs[~np.isnan(pairs).any(axis=1)]
+    to_next, to_own = pairs.sum(axis=0)
+    # In unrelated columns, the logarithm of their ratio has a deviation of about 1 / sqrt(years).
+    is_clear = len(pairs) > 2 and to_next < to_own * np.exp(-CLEARLY_NEARER / np.sqrt(len(pairs)))
+    return bool(is_clear and steps[11] < 0.7 * within_year and steps[11] < 3 * steps.median())
 
 
 def refuse_long(table: Table, times: Array | None, timing: Collection[int], left_out: set[int]) -> None:

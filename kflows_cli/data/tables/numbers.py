@@ -24,10 +24,10 @@ PLAIN = {".": str.maketrans("dD−", "ee-", "," + SPACERS), ",": str.maketrans("
 
 
 def parse_number(cell: str, decimal: str) -> float | None:
-    """NaN for a missing value, and None for text."""
+    """NaN for a missing value, and None for text. A percentage keeps its unit, so 10% is 10."""
     word = cell.strip().lower().replace("−", "-")
-    if NUMBER[decimal].fullmatch(word):
-        return float(word.translate(PLAIN[decimal]))
+    if NUMBER[decimal].fullmatch(digits := word.removesuffix("%").rstrip()):
+        return float(digits.translate(PLAIN[decimal]))
     return math.nan if word in MISSING else WORDS.get(word)
 
 
@@ -38,6 +38,10 @@ def is_missing(cell: str) -> bool:
 def is_number(cell: str) -> bool:
     """With either decimal mark."""
     return not is_missing(cell) and any(parse_number(cell, decimal) is not None for decimal in ".,")
+
+
+def is_percentage(cell: str) -> bool:
+    return cell.rstrip().endswith("%") and is_number(cell)
 
 
 def is_integer(cell: str) -> bool:

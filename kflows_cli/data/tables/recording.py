@@ -64,6 +64,8 @@ def read_recording(
         if name in positions:
             values[:, place] = table.numbers(positions[name])
     mark_missing(values, options.missing, table.remarks)
+    if percentages := [name for name, k in positions.items() if table.has_percentages(k)]:
+        table.remarks.append(f"{listing(percentages)} in per cent, so 10% is read as 10")
     if unused := [table.title(k) for k in sorted(spare - timing)]:
         table.remarks.append(f"ignored column {listing(unused)} (a time, counter or identifier)")
     if like is None and (constant := np.array(columns)[(values == values[0]).all(axis=0)].tolist()):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from kflows_cli.arrays import Array
 from kflows_cli.data.dates import looks_like_date
-from kflows_cli.data.tables.numbers import is_missing, is_number, parse_number
+from kflows_cli.data.tables.numbers import is_missing, is_number, is_percentage, parse_number
 from kflows_cli.errors import DataError, SettingsError, unknown_name
 
 Item = TypeVar("Item")
@@ -106,6 +106,9 @@ class Table:
     def has_numbers(self, position: int) -> bool:
         return any(map(is_number, self.sample(position)))
 
+    def has_percentages(self, position: int) -> bool:
+        return self.cells[position].dtype.kind == "O" and any(map(is_percentage, self.sample(position)))
+
     def has_dates(self, position: int) -> bool:
         sample = self.sample(position)
         return 2 * sum(map(looks_like_date, sample)) > len(sample)
@@ -140,6 +143,15 @@ class Table:
                     f"{f'declare it a gap with {flag}, ' * is_mark}or choose other columns with --columns."
                 )
             values = np.array([*parsed, np.nan])[codes]  # The code of a missing cell is -1.
+            signed = np.array([*(is_percentage(str(cell)) for cell in distinct), False])[codes]
+            # Zero is the same either way.
+            if signed.any() and (bare := ~signed & (np.abs(values) > 0)).any():
+                row, other = (int(each.argmax()) for each in sorted((signed, bare), key=np.count_nonzero))
+                raise DataError(
+                    f"{self.place(row, position)}: {str(cells.iloc[row]).strip()!r} stands among numbers "
+                    f"such as {str(cells.iloc[other]).strip()!r}, so it is not clear which are percentages. "
+                    "Write all of them with the % sign, or none."
+                )
         if np.isinf(values).any():
             place = self.place(int(np.argmax(np.isinf(values))), position)
             raise DataError(f"{place}: the value is infinite. Correct it, or leave it empty to mark a gap.")

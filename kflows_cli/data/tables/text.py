@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kflows_cli.data.tables.block import is_text
 from kflows_cli.data.tables.lines import Lines, Row, read_lines
 from kflows_cli.data.tables.numbers import MISSING, find_decimal
 from kflows_cli.data.tables.options import TableOptions
@@ -56,8 +57,16 @@ def read_text(
 def _fit_names(names: list[str], sample: Sequence[Row], file: str) -> list[str]:
     widths = sorted(len(row) for row in sample if row)
     width = widths[len(widths) // 2] if widths else len(names)
-    if width == len(names) + 1 and len({row[0] for row in sample if row}) in (len(widths), 1):
-        return ["", *names]  # R leaves the column of row names out of the header.
+    if width == len(names) + 1:
+        # R leaves the column of row names out of the header. Those of a matrix may repeat.
+        firsts = {row[0] for row in sample if row}
+        if len(firsts) in (len(widths), 1) or all(map(is_text, firsts)):
+            return ["", *names]
+        raise DataError(
+            f"{file}: the header has {len(names)} name(s) but the rows have {width} cells, and the first "
+            "cells are numbers that repeat, so they may not be row names. Add the missing name (in R, write "
+            "with row.names=FALSE), pass --no-header if it is a title, or check --delimiter and --decimal."
+        )
     if width > len(names):
         raise DataError(
             f"{file}: the header has {len(names)} name(s) but the rows have {width} cells. "
