@@ -22,6 +22,8 @@ SECOND_LOOK = 1.5
 WHOLE_NUMBER_BONUS = 2.0
 # Any multiple of a period has its lines too, and more chances to catch a stray one.
 SUBHARMONIC_COST = 3.0
+# So it also gives way to that period, unless its other lines add this much evidence.
+WORTH_A_MULTIPLE = 6.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +49,26 @@ def _seasons(column: Array, least_evidence: float) -> list[Season]:
         room = MOST_LINES - sum(len(each.frequencies) for each in seasons)
         if season is None or evidence < least_evidence or not room:
             break
+        if not seasons:  # Later combs lack the lines that were taken out, so they do not compare as fairly.
+            close = [comb for comb in combs if comb[0] > evidence - WORTH_A_MULTIPLE]
+            season = _fundamental(season, close, power, rows)
         seasons.append(Season(season.period, season.frequencies[:room]))
         for frequency in season.frequencies:
             power[np.abs(grid - frequency) < 2 / rows] = 0
     return seasons
+
+
+def _fundamental(season: Season, close: list[tuple[float, Season]], power: Array, rows: int) -> Season:
+    """The best of the `close` combs whose period goes into the season's and has its strongest line."""
+    strongest = int(_gains(power, np.array([season.period])).argmax()) + 1
+
+    def divides(period: float) -> bool:
+        times = round(season.period / period)
+        return times > 1 and not strongest % times and abs(times / season.period - 1 / period) < 0.5 / rows
+
+    if not (shorter := [comb for comb in close if divides(comb[1].period)]):
+        return season
+    return _fundamental(max(shorter, key=lambda comb: comb[0])[1], close, power, rows)
 
 
 def _over_background(column: Array) -> Array:

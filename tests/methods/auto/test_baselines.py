@@ -42,6 +42,15 @@ def test_a_season_is_found_from_the_values_alone(period):
     assert find_seasons(column)[0].period == pytest.approx(period, rel=0.005)
 
 
+def test_a_multiple_of_the_period_needs_lines_of_its_own():
+    rates = 20 + 10 * np.sin(2 * np.pi * TIMES[:240] / 12)
+    for seed in range(40):
+        counts = np.random.default_rng(seed).poisson(rates).astype(float)
+        assert find_seasons(counts)[0].period == pytest.approx(12, rel=0.05)
+    counts = np.random.default_rng(0).poisson(rates + 4 * np.sin(2 * np.pi * TIMES[:240] / 24))
+    assert 24 in [season.period for season in find_seasons(counts.astype(float))]
+
+
 def test_a_few_floods_do_not_hide_a_season():
     column = np.sin(2 * np.pi * TIMES / 12) + 0.5 * noise(3) + 60 * (noise(4) > 2.4)
     assert find_seasons(column)[0].period == pytest.approx(12, rel=0.005)
