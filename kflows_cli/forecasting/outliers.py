@@ -36,12 +36,13 @@ def screened_again(model: Model, series: Series, note: Note) -> Series:
     """The training rows as given, and more. What was set aside stays so, unless it was corrected.
 
     Training also kept some cells that the model misses, as sharp events. Those stay too.
+    The last rows are judged afresh, now that others follow them.
     """
     old, (cells, kept) = model.series.as_given, np.zeros((2, *series.values.shape), bool)
     shared = slice(min(len(old), len(series)))
     kept[shared] = series.values[shared] == old.values[shared]
-    cells[shared] = model.series.aside[shared] & kept[shared]
     kept[max(0, len(old) - UNDECIDED_ROWS) :] = False
+    cells[shared] = model.series.aside[shared] & kept[shared]
     series = series.setting_aside(cells)
     return _named(series, _outliers(model, series, kept), note)
 
@@ -69,11 +70,12 @@ def _outliers(model: Model, series: Series, kept: Mask | np.bool_ = np.False_) -
     """The model has no say on the cells that are `kept`."""
     if not sets_aside(model) or len(series) < 2:
         return np.zeros(series.values.shape, bool)
-    from kflows_cli.inference.spikes import faults, foreseen
+    from kflows_cli.inference.acquittal import mispredicted
+    from kflows_cli.inference.spikes import unforeseen_faults
 
     with np.errstate(all="ignore"):
         # Beside a cell that was set aside earlier, its sound neighbours could pass for faults.
-        given = series.as_given
-        plain = faults(given, like=model.series) & ~series.aside
-        plain &= ~foreseen(plain, given, model.estimation)
-        return plain | model.outliers(series.setting_aside(plain)) & ~kept
+        plain = unforeseen_faults(series.as_given, model.estimation, like=model.series) & ~series.aside
+        rest = series.setting_aside(plain)
+        suspects = model.outliers(rest) & ~kept
+        return plain | suspects & ~mispredicted(suspects, rest, model.estimation)

@@ -7,16 +7,17 @@ peak has flanks. So a cell is a spike only if, without it, nothing around it is 
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import binary_propagation, maximum_filter1d
+from scipy.ndimage import maximum_filter1d
 
 from kflows_cli.arrays import Array, Mask
 from kflows_cli.data.series import Series
+from kflows_cli.inference.acquittal import LONGEST_HOLE, foreseen
 from kflows_cli.inference.estimation import Estimation
 from kflows_cli.inference.interpolation import Autoregression, runs_of, short_holes
-from kflows_cli.inference.surprises import is_rhythm, step_errors
+from kflows_cli.inference.surprises import is_rhythm
 
 ROWS_TO_JUDGE_BY = 2000
-FEWEST_CELLS, ROUNDS, LONGEST_HOLE = 40, 3, 8
+FEWEST_CELLS, ROUNDS = 40, 3
 # A peak that takes more cells than this to remove is real.
 WIDEST = 2
 # In deviations of the usual error.
@@ -27,8 +28,6 @@ BEYOND_THE_TAIL = 2.7
 UNMISTAKABLE = 30.0
 # In deviations of the column. A real kink can pass for a spike of this size, and only a model can tell.
 SMALLEST = 0.02
-# So a cell that a model predicts to within this is real.
-FORESEEN = SMALLEST / 4
 # Unless the usual error is under this share of the column's deviation, a spike and a shock look alike.
 PREDICTABLE = 0.5
 # A mark lies this many ranges of the other values beyond them, or the second number if it occurs only once.
@@ -62,17 +61,11 @@ def faults(series: Series, like: Series | None = None) -> Mask:
     return found
 
 
-def foreseen(cells: Mask, series: Series, estimation: Estimation) -> Mask:
-    """Those of the `faults` that a model of exact rows predicts, as it does the tip of a rare sharp peak.
-
-    Consecutive cells count only together, since a model may follow a fault from one row to the next.
-    """
-    if estimation.stated or not cells.any():
-        return np.zeros_like(cells)
-    embedding, missed = estimation.embedding, cells.copy()
-    errors = step_errors(embedding, estimation.step, embedding.scaled(series.values))
-    missed[:, embedding.targets] &= ~(errors < FORESEEN)
-    return np.asarray(cells & ~binary_propagation(missed, np.ones((3, 1)), mask=cells))
+def unforeseen_faults(series: Series, estimation: Estimation, like: Series | None = None) -> Mask:
+    """The `faults`, but for those that a model predicts, as it does the tip of a rare sharp peak."""
+    with np.errstate(all="ignore"):
+        cells = faults(series, like)
+        return cells & ~foreseen(cells, series, estimation)
 
 
 def _after_jumps(inputs: Array) -> Mask:

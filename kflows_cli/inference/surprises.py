@@ -33,7 +33,7 @@ def unexplained_cells(
 ) -> Mask:
     """Rows × targets. `usual` is a sample of the step's errors on the training rows."""
     found = np.zeros((len(scaled), len(embedding.targets)), bool)
-    targets, expected = scaled[:, embedding.targets], _predictions(embedding, step, scaled)
+    targets, expected = scaled[:, embedding.targets], predictions(embedding, step, scaled)
     errors, speeds = np.abs(targets - expected), np.abs(expected - np.roll(targets, 1, axis=0)).max(axis=1)
     # The faults themselves may be more than one in a hundred, so the tail is also judged from further in.
     near, far = np.quantile(np.abs(usual), [0.9, 0.99], axis=0)
@@ -89,12 +89,16 @@ def _usual_at_each_speed(errors: Array, speeds: Array) -> Array:
 
 def step_errors(embedding: Embedding, step: Callable[[Array], Array], scaled: Array) -> Array:
     """Rows × targets: their sizes, or NaN where the window or the cell is missing."""
-    return np.abs(scaled[:, embedding.targets] - _predictions(embedding, step, scaled))
+    return np.abs(scaled[:, embedding.targets] - predictions(embedding, step, scaled))
 
 
-def _predictions(embedding: Embedding, step: Callable[[Array], Array], scaled: Array) -> Array:
+def predictions(
+    embedding: Embedding, step: Callable[[Array], Array], scaled: Array, among: Indices | None = None
+) -> Array:
+    """Rows × targets: one step from each whole window, and otherwise NaN."""
     predicted = np.full((len(scaled), len(embedding.targets)), np.nan)
     rows = embedding.predictable_rows(scaled)
+    rows = rows if among is None else rows[np.isin(rows, among)]
     for start in range(0, len(rows), ROWS_AT_A_TIME):
         some = rows[start : start + ROWS_AT_A_TIME]
         predicted[some] = step(embedding.windows(scaled, some))

@@ -5,7 +5,7 @@ import numpy as np
 from kflows_cli.arrays import Indices, Mask
 from kflows_cli.data.series import Series
 from kflows_cli.errors import DataError, SettingsError
-from kflows_cli.inference.spikes import ROWS_TO_JUDGE_BY, faults
+from kflows_cli.inference.spikes import ROWS_TO_JUDGE_BY, unforeseen_faults
 from kflows_cli.methods.auto.examples import Examples, evenly
 from kflows_cli.methods.auto.views import time_scale
 from kflows_cli.models.model import Model
@@ -81,13 +81,13 @@ def spread_out(rows: Indices, steps: int, columns: int) -> Indices:
     return evenly(rows, int(np.clip(affordable, FEWEST_ORIGINS, MOST_ORIGINS)))
 
 
-def as_seen(series: Series, training: Series, origins: Indices) -> Series:
+def as_seen(series: Series, model: Model, origins: Indices) -> Series:
     """With faults set aside as they would have been at the time: by the rows before the next origin."""
-    cells, judged = np.zeros(series.values.shape, bool), len(training)
-    cells[:judged] = training.aside
+    cells, judged = np.zeros(series.values.shape, bool), len(model.series)
+    cells[:judged] = model.series.aside
     for origin in origins[origins > judged].tolist():
         first = max(0, min(judged, origin - ROWS_TO_JUDGE_BY))
-        with np.errstate(all="ignore"):
-            cells[judged:origin] = faults(series.part(slice(first, origin)))[judged - first :]
+        known = series.part(slice(first, origin))
+        cells[judged:origin] = unforeseen_faults(known, model.estimation)[judged - first :]
         judged = origin
     return series.setting_aside(cells)

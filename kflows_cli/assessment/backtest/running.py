@@ -15,7 +15,7 @@ from kflows_cli.assessment.naive import SEASONAL_NAIVE, Naive, naive_forecasters
 from kflows_cli.data.series import Series
 from kflows_cli.errors import DataError, KflowsError, SettingsError, SolveError
 from kflows_cli.forecasting.outliers import sets_aside
-from kflows_cli.inference.spikes import faults
+from kflows_cli.inference.spikes import unforeseen_faults
 from kflows_cli.methods.auto.examples import evenly
 from kflows_cli.methods.fitting import DEFAULT_METHOD, fit_model, provenance_of
 from kflows_cli.models.model import Model
@@ -78,14 +78,15 @@ def run_backtest(
     size = 8 * steps * len(origins) * len(first.columns)
     require_memory(COPIES_OF_THE_FORECASTS * size, "The backtest", "Give fewer --steps or --columns.")
     blocks = np.split(origins, np.searchsorted(origins, ends[1:]))
-    seen = as_seen(series, first.series, origins) if sets_aside(first) else series
+    seen = as_seen(series, first, origins) if sets_aside(first) else series
 
     def rows_for(name: str) -> Series:
         return seen if name not in models or sets_aside(models[name][0]) else series
 
     # Only the scores know of later rows. A mark such as 9999 in the truth would drown every difference.
-    with np.errstate(all="ignore"):
-        scored = series.setting_aside(faults(series)) if sets_aside(first) else series
+    scored = (
+        series.setting_aside(unforeseen_faults(series, first.estimation)) if sets_aside(first) else series
+    )
     truth, found = truth_after(first, scored, origins, steps), {}
     for name in [*naive[0], *(name for name in models if name not in left_out)]:
         if name in models:

@@ -1,7 +1,12 @@
-"""From a series to its verdict. Cheap evidence comes first, and a model only if chaos is still possible."""
+"""From a series to its verdict. Cheap evidence comes first.
+
+A model is fitted only if chaos is still possible, or to judge cells that look like faults.
+"""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -15,7 +20,9 @@ from kflows_cli.assessment.evidence.sample import Sample, is_driven, narrowed, o
 from kflows_cli.assessment.evidence.surrogates import SurrogateTest
 from kflows_cli.assessment.lyapunov import Spectrum, has_slopes
 from kflows_cli.data.series import Series
-from kflows_cli.inference.spikes import faults
+from kflows_cli.errors import DataError, SolveError
+from kflows_cli.forecasting.outliers import sets_aside
+from kflows_cli.inference.spikes import faults, unforeseen_faults
 from kflows_cli.methods.auto.method import AUTO
 from kflows_cli.methods.auto.stages import ANALOGUES, SEASONS
 from kflows_cli.methods.fitting import fit_model, resolved
@@ -39,9 +46,10 @@ FAR_LONGER, LYAPUNOV_TIMES = 2.0, 2.5
 
 def examine_series(series: Series, settings: Settings, progress: Progress) -> Findings:
     settings, (narrow, stands_for_all) = resolved(settings), narrowed(series)
-    narrow = narrow if settings.keep_outliers else narrow.setting_aside(faults(narrow))
-    found = Findings(narrow, len(own_columns(series)), Sample.of(narrow))
+    screened = narrow if settings.keep_outliers else narrow.setting_aside(faults(narrow))
+    found = Findings(screened, len(own_columns(series)), Sample.of(screened))
 
+    @cache
     def fit() -> Model | None:
         if not stands_for_all and found.width > MOST_COLUMNS_FITTED:
             return None
@@ -54,7 +62,23 @@ def examine_series(series: Series, settings: Settings, progress: Progress) -> Fi
             return FOR_EXPONENTS.fit(rows, settings, None, progress)
         return fit_model(rows, settings, progress=progress)
 
+    if len(screened.set_aside) and len(found.sample.values) >= FEWEST_ROWS:
+        with suppress(DataError, SolveError):  # Without a model, the suspects stay aside.
+            found = _with_real_cells(found, series, fit())
     return Examination(fit, progress).of(found)
+
+
+def _with_real_cells(found: Findings, series: Series, model: Model | None) -> Findings:
+    """Only a model tells a sharp peak from a spike, and only one that was fitted without it."""
+    if not model or not sets_aside(model):
+        return found
+    narrow = found.series
+    rows = narrow.as_given if model.series.columns == narrow.columns else series
+    places = [rows.columns.index(name) for name in narrow.columns]
+    narrow = narrow.as_given.setting_aside(
+        narrow.aside & unforeseen_faults(rows, model.estimation)[:, places]
+    )
+    return replace(found, series=narrow, sample=Sample.of(narrow))
 
 
 def examine_model(model: Model, progress: Progress) -> Findings:

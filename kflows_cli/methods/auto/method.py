@@ -8,7 +8,8 @@ import numpy as np
 from kflows_cli.arrays import Indices, Mask
 from kflows_cli.data.series import Series
 from kflows_cli.dynamics.embedding import Embedding
-from kflows_cli.inference.spikes import faults, foreseen
+from kflows_cli.inference.acquittal import foreseen
+from kflows_cli.inference.spikes import faults
 from kflows_cli.methods.auto import summary
 from kflows_cli.methods.auto.contest import NOISELESS, Contest
 from kflows_cli.methods.auto.design import designs_of

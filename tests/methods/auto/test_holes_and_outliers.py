@@ -1,11 +1,16 @@
 """A hole or a fault costs only its cell, whatever design wins, and what is real stays."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from reservoirpy.datasets import santafe_laser
 from scipy.signal import lfilter
 
 from kflows_cli import Forecaster
+from kflows_cli.assessment.backtest.origins import as_seen
 from kflows_cli.errors import DataError
+from kflows_cli.forecasting.outliers import screened_again
 from kflows_cli.inference.estimation import Estimation
 from kflows_cli.inference.spikes import faults
 from kflows_cli.methods.auto.stages import STAGES
@@ -146,6 +151,60 @@ def test_the_tip_of_a_real_peak_is_kept_once_the_model_predicts_it(sharp_peak):
     assert forecaster.smoothing(rows).series.set_aside[:, :2].tolist() == [[300, 0], [301, 0]]
 
 
+@pytest.fixture(scope="module")
+def late_peak():
+    """The same peak, in the rows that a backtest tests."""
+    rows = lorenz(np.arange(2490) * 0.02)[1652::3]
+    assert faults(named(rows))[238, 0]
+    return rows
+
+
+def test_a_backtest_forecasts_from_a_real_peak_but_not_from_a_spike(late_peak):
+    rows = late_peak.copy()
+    rows[205, 1] += 30
+    seen = as_seen(named(rows), Forecaster().fit(rows[:180]).model_, np.array([240, 280]))
+    assert seen.set_aside[:, :2].tolist() == [[205, 1]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("spike", [0, 30])
+def test_backtest_and_diagnose_set_aside_a_spike_and_no_real_peak(late_peak, spike):
+    rows = late_peak.copy()
+    rows[205, 1] += spike
+    for series in (Forecaster().backtest(rows, steps=5).series, Forecaster().diagnose(rows).findings.series):
+        assert series.set_aside[:, :2].tolist() == [[205, 1]] * bool(spike)
+
+
+@pytest.fixture(scope="module")
+def laser():
+    return santafe_laser().astype(float)
+
+
+def test_an_update_keeps_the_peaks_that_the_model_misses_and_sets_a_glitch_aside(monkeypatch, laser):
+    for stage in set(STAGES) - {
+        "Trying linear models",
+        "Choosing what to look at",
+        "Trying polynomials of lags",
+    }:
+        monkeypatch.delitem(STAGES, stage)
+    forecaster, rows = Forecaster(delay=8).fit(laser[:1000]), laser[:3700].copy()
+    assert forecaster.model_.outliers(named(rows)).any()
+    rows[2500] += 80
+    assert forecaster.update(rows[1000:]).model_.series.set_aside[:, 0].tolist() == [2500]
+
+
+def test_an_update_puts_back_a_last_row_that_the_next_rows_bear_out(clean):
+    cells = np.zeros((1000, 3), bool)
+    cells[-1, 0] = True
+    model = replace(clean.model_, series=clean.model_.series.setting_aside(cells))
+    assert not screened_again(model, model.series.with_values(LORENZ[:1050]), print).aside.any()
+
+
+@pytest.mark.slow
+def test_an_update_keeps_every_peak_of_the_laser(laser):
+    assert not Forecaster().fit(laser[:2000]).update(laser[2000:6500]).model_.series.aside.any()
+
+
 def test_an_update_does_not_widen_what_was_set_aside(sharp_peak):
     forecaster = Forecaster("autoregression", delay=3).fit(sharp_peak[:500, 0])
     before = forecaster.model_.series.set_aside
@@ -158,6 +217,7 @@ def model_misses_rows_100_and_298(monkeypatch):
     def outliers(self, series):
         return np.isin(np.arange(len(series)), [100, 298])[:, None] & ~series.missing
 
+    monkeypatch.setattr("kflows_cli.inference.acquittal.mispredicted", lambda cells, *_: cells & False)
     return lambda: monkeypatch.setattr(Estimation, "outliers", outliers)
 
 
