@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 from kflows_cli.data.dates import looks_like_date
 from kflows_cli.data.tables import delimiters
@@ -176,7 +177,7 @@ def _has_numbers_for_names(row: Row, block: Block) -> bool:
     numbers = [k for k, cell in enumerate(row) if is_number(cell)]
     if not numbers or len(row) != block.width or not any(map(is_text, row)):
         return False
-    if _names_quantiles(row, block.last_row):
+    if _names_quantiles(row, [block.last_row]):
         return True
     counts = [row[k] for k in numbers] == [str(k) for k in range(len(numbers))]
     is_axis = block.is_timed and numbers == block.columns[1:] and len({row[k] for k in numbers}) > 2
@@ -184,17 +185,17 @@ def _has_numbers_for_names(row: Row, block: Block) -> bool:
     return counts or is_axis or all(is_integer(row[k]) and not is_integer(block.last_row[k]) for k in numbers)
 
 
-def _names_quantiles(row: Row, data: Row) -> bool:
+def _names_quantiles(row: Row, data: Sequence[Row]) -> bool:
     """As "5%,50%,95%" does, above data that has no such sign."""
-    numbers = list(filter(is_number, row))
-    return bool(numbers) and all(map(is_percentage, numbers)) and not any(map(is_percentage, data))
+    numbers, cells = list(filter(is_number, row)), chain.from_iterable(data)
+    return bool(numbers) and all(map(is_percentage, numbers)) and not any(map(is_percentage, cells))
 
 
 def _is_numbered(row: Row, below: Sequence[Row], known_names: Collection[str], file: str) -> bool:
     """Whether a first row that is all numbers is a header nevertheless."""
     if known_names and set(known_names) <= set(row):
         return True
-    if below and _names_quantiles(row, below[-1]):
+    if below and _names_quantiles(row, below):
         return True
     has_index = len(row) > 1 and not is_number(row[0])
     if list(row[has_index:]) != [str(k) for k in range(len(row) - has_index)] or looks_like_date(row[0]):

@@ -10,8 +10,9 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from kflows_cli.arrays import Array
+from kflows_cli.arrays import Array, Mask
 from kflows_cli.data.dates import looks_like_date
+from kflows_cli.data.tables.marks import MARK
 from kflows_cli.data.tables.numbers import is_missing, is_number, is_percentage, parse_number
 from kflows_cli.errors import DataError, SettingsError, unknown_name
 
@@ -19,7 +20,8 @@ Item = TypeVar("Item")
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 120_000_000
-SAMPLE_SIZE = 200
+# A sample has about so many rows, among them the first and last few.
+SAMPLE_SIZE, END_ROWS = 200, 20
 MOST_LISTED = 8
 # Fewer rows than this can be evenly spaced by chance.
 ENOUGH_ROWS = 8
@@ -144,8 +146,7 @@ class Table:
                 )
             values = np.array([*parsed, np.nan])[codes]  # The code of a missing cell is -1.
             signed = np.array([*(is_percentage(str(cell)) for cell in distinct), False])[codes]
-            # Zero is the same either way.
-            if signed.any() and (bare := ~signed & (np.abs(values) > 0)).any():
+            if signed.any() and (bare := ~signed & ~_need_no_sign(values)).any():
                 row, other = (int(each.argmax()) for each in sorted((signed, bare), key=np.count_nonzero))
                 raise DataError(
                     f"{self.place(row, position)}: {str(cells.iloc[row]).strip()!r} stands among numbers "
@@ -156,6 +157,12 @@ class Table:
             place = self.place(int(np.argmax(np.isinf(values))), position)
             raise DataError(f"{place}: the value is infinite. Correct it, or leave it empty to mark a gap.")
         return values
+
+
+def _need_no_sign(values: Array) -> Mask:
+    """Zero is the same in per cent, and a mark such as -999 has no unit."""
+    marks = [value for value in np.unique(values) if MARK.fullmatch(f"{value:.15g}")]
+    return np.isnan(values) | np.isin(values, [0, *marks])
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
@@ -175,7 +182,8 @@ def spread(items: Sequence[Item]) -> list[Item]:
     """A sample from end to end. The odd stride keeps it out of step with hours and months."""
     if len(items) <= SAMPLE_SIZE:
         return list(items)
-    return [*items[:20], *items[20 : -20 : len(items) // SAMPLE_SIZE * 2 + 1], *items[-20:]]
+    stride = len(items) // SAMPLE_SIZE * 2 + 1
+    return [*items[:END_ROWS], *items[END_ROWS:-END_ROWS:stride], *items[-END_ROWS:]]
 
 
 def listing(words: Sequence[object]) -> str:

@@ -10,10 +10,12 @@ import pandas as pd
 
 from kflows_cli.data.tables.block import is_text
 from kflows_cli.data.tables.lines import Lines, Row, read_lines
-from kflows_cli.data.tables.numbers import MISSING, find_decimal
+from kflows_cli.data.tables.numbers import MISSING, find_decimal, parse_number
 from kflows_cli.data.tables.options import TableOptions
+from kflows_cli.data.tables.steps import is_monotone
 from kflows_cli.data.tables.surroundings import cut_out, drop_side_notes
-from kflows_cli.data.tables.table import Table, check_size
+from kflows_cli.data.tables.table import END_ROWS, Table, check_size
+from kflows_cli.data.tables.time_signs import MAYBE_TIME, SURELY_TIME
 from kflows_cli.errors import DataError
 
 SWAP_MARKS = str.maketrans(".,", ",.")
@@ -31,7 +33,7 @@ def read_text(
     if not lines:
         raise DataError(f"{name} has a header but no rows of numbers. Check the file.")
     sample = lines.sample()
-    names = _fit_names(names, sample, name)
+    names = _fit_names(names, sample, name, is_quoted=lines.text[0].startswith('"'))
     drop_side_notes(lines, len(names))
     decimal = options.decimal or find_decimal(sample, lines.delimiter, name)
     if decimal == ",":
@@ -54,10 +56,10 @@ def read_text(
     )
 
 
-def _fit_names(names: list[str], sample: Sequence[Row], file: str) -> list[str]:
+def _fit_names(names: list[str], sample: Sequence[Row], file: str, is_quoted: bool) -> list[str]:
     widths = sorted(len(row) for row in sample if row)
     width = widths[len(widths) // 2] if widths else len(names)
-    if width == len(names) + 1:
+    if width == len(names) + 1 and (is_quoted or not _displaces_time(names[0], sample)):
         # R leaves the column of row names out of the header. Those of a matrix may repeat.
         firsts = {row[0] for row in sample if row}
         if len(firsts) in (len(widths), 1) or all(map(is_text, firsts)):
@@ -70,9 +72,16 @@ def _fit_names(names: list[str], sample: Sequence[Row], file: str) -> list[str]:
     if width > len(names):
         raise DataError(
             f"{file}: the header has {len(names)} name(s) but the rows have {width} cells. "
-            "Pass --no-header if it is a title, or check --delimiter and --decimal."
+            "Add any missing name, pass --no-header if it is a title, or check --delimiter and --decimal."
         )
     return names
+
+
+def _displaces_time(first_name: str, sample: Sequence[Row]) -> bool:
+    """Whether a column of row names would move the time's name to numbers that go up and down."""
+    seconds = [parse_number(row[1], ".") for row in sample[:END_ROWS] if len(row) > 1]
+    is_time = SURELY_TIME.fullmatch(first_name) or MAYBE_TIME.fullmatch(first_name)
+    return bool(is_time) and not is_monotone(np.array(seconds, float), share=0.8)
 
 
 def _check_widths(lines: Lines, rows: Iterable[int], width: int) -> None:

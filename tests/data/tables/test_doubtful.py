@@ -53,6 +53,20 @@ def test_a_column_in_which_only_some_cells_are_percentages_is_refused(read):
         read(table("year,rate", "{year},{0}%") + "\n2010,0.25")
 
 
+def test_a_mark_among_percentages_needs_no_sign(read):
+    series = read(table("year,rate", "{year},{0}%") + "\n2010,-999\n2011,4%", missing=("-999",))
+    assert_array_equal(series.values[:, 0], [*VALUES[:, 0], np.nan, 4])
+
+
+@pytest.mark.parametrize(
+    ("row", "last"), [("{0}%", "0"), ("{0}%", "NA"), ("{year}-01-01,{0}%", "Source: the census")]
+)
+def test_a_first_row_of_percentages_is_data_whatever_the_last_line_holds(read, row, last):
+    series = read(table("", row) + "\n" + last)
+    assert series.columns == ("x1",)
+    assert_array_equal(series.values[:30], VALUES[:, :1])
+
+
 @pytest.mark.parametrize(("lead", "row"), [("", "{0},{1},{2}"), ("t,", "{k},{0},{1},{2}")])
 def test_quantiles_are_names(read, lead, row):
     series = read(table(lead + "5%,50%,95%", row))
@@ -82,3 +96,16 @@ def test_row_names_may_repeat_unless_they_are_numbers(read):
     assert_array_equal(read(text).values, VALUES)
     with pytest.raises(DataError, match="may not be row names"):
         read(text.replace("r", ""))
+
+
+@pytest.mark.parametrize(
+    ("header", "row"), [("date,rain", "{year}-01-01,{0},{1}"), ("year,rain", "{year},{0},{1}")]
+)
+def test_times_are_not_row_names_where_a_later_name_is_missing(read, header, row):
+    with pytest.raises(DataError, match="Add any missing name"):
+        read(table(header, row))
+
+
+def test_row_names_may_stand_before_a_time_or_a_quoted_duration(read):
+    assert_array_equal(read(table("year,rain", "{k},{year},{0}")).values, VALUES[:, :1])
+    assert_array_equal(read(table('"hours","rain"', '"{k}",{0},{1}')).values, VALUES[:, :2])
