@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -18,6 +19,19 @@ def environment(tmp_path_factory):
     """The variables for a kflows process: a private cache, and none of the developer's own settings."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("KFLOWS_")}
     return inherited | {"KFLOWS_CACHE": str(tmp_path_factory.mktemp("cache")), "OMP_NUM_THREADS": "1"}
+
+
+@pytest.fixture
+def drop_stages():
+    """`monkeypatch.delitem` would put them back last, and so change the search of every later test."""
+    from kflows_cli.methods.auto.stages import STAGES
+
+    def drop(names):
+        for name in names:
+            del STAGES[name]
+
+    with patch.dict(STAGES):
+        yield drop
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ for path in sys.argv[1:]:
 
 
 @pytest.mark.slow
-def test_no_kind_of_part_loads_numba_torch_or_sympy(tmp_path, monkeypatch):
+def test_no_kind_of_part_loads_numba_torch_or_sympy(tmp_path, monkeypatch, drop_stages):
     monkeypatch.setattr(outlook, "MOST_WORK", 1e6)
     holed = henon(100)
     holed[-1, 0] = np.nan
@@ -43,8 +43,7 @@ def test_no_kind_of_part_loads_numba_torch_or_sympy(tmp_path, monkeypatch):
         paths.append(tmp_path / f"{len(paths)}.h5")
         Forecaster(method).fit(rows).save(paths[-1])
     driven, path = noisy(tanks(1300), np.array([0.01, 0])), tmp_path / "driven.h5"
-    for stage in STAGES.keys() - {"Trying linear models", "Simulating from the inputs"}:
-        monkeypatch.delitem(STAGES, stage)
+    drop_stages(STAGES.keys() - {"Trying linear models", "Simulating from the inputs"})
     Forecaster(table=TableOptions(inputs=["y"])).fit(write_csv(tmp_path / "tanks.csv", driven)).save(path)
     write_csv(path.with_suffix(".csv"), driven[:, 1], header="y")
     paths.append(path)

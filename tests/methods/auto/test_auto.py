@@ -9,7 +9,6 @@ import pytest
 from kflows_cli import Forecaster
 from kflows_cli.methods.auto.metric import farthest_points, learn_metric
 from kflows_cli.methods.auto.outlook import Outlook, _survival, expected_steps
-from kflows_cli.methods.auto.stages import STAGES
 from kflows_cli.methods.registry import refit
 from kflows_cli.models.evaluation import Evaluation
 from kflows_cli.storage.model_file import save_model
@@ -188,9 +187,8 @@ def test_a_random_walk_stays_where_it_is(seed):
 
 
 @pytest.mark.slow
-def test_an_anchored_kernel_leads_back_from_far_away(monkeypatch):
-    for stage in ("Trying Gaussian processes", "Averaging the best"):  # Only ridge kernels are ever anchored.
-        monkeypatch.delitem(STAGES, stage)
+def test_an_anchored_kernel_leads_back_from_far_away(drop_stages):
+    drop_stages(("Trying Gaussian processes", "Averaging the best"))  # Only ridge kernels are ever anchored.
     model = Forecaster().fit(LORENZ[:900, 0]).model_
     anchored = [replace(recipe, anchored=True) for recipe in model.findings.designs]
     model = refit(replace(model, findings=replace(model.findings, designs=anchored)), model.series)

@@ -8,16 +8,14 @@ from scipy.signal import lfilter
 
 from kflows_cli import Forecaster
 from kflows_cli.data.tables.options import TableOptions
-from kflows_cli.methods.auto.stages import STAGES
 from tests.series import henon, lorenz, named
 
 LORENZ = lorenz(1700)
 
 
 @pytest.fixture(autouse=True)
-def without_slow_kernels(monkeypatch):
-    for name in ("Whitening the lags", "Learning the kernel", "Fitting more centres"):
-        monkeypatch.delitem(STAGES, name)
+def without_slow_kernels(drop_stages):
+    drop_stages(("Whitening the lags", "Learning the kernel", "Fitting more centres"))
 
 
 def noisy(rows, sizes, colour=0.0):
