@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kflows_cli.arrays import Array, Indices
+from kflows_cli.arrays import Array, Indices, Mask
 from kflows_cli.data.overlap.by_value import begins_with_all
 from kflows_cli.data.overlap.comparison import NEW, Comparison
 from kflows_cli.data.overlap.places import places_in
@@ -20,10 +20,10 @@ LONGEST_GAP = 10_000
 JUMP_FACTOR, LEAST_JUMP = 20, 0.05
 
 
-def joined(model: Model, new: Series, separate: bool, note: Note) -> Series:
+def joined(model: Model, new: Series, separate: bool, note: Note, faults: Mask | None = None) -> Series:
     """The new rows follow on from the old unless their times say otherwise, or they are `separate`.
 
-    Those that the model has already are not added again.
+    Those that the model has already are not added again. No join is judged by `faults` among the old.
     """
     old = model.series
     if old.clock and not new.clock and not separate:
@@ -46,7 +46,7 @@ def joined(model: Model, new: Series, separate: bool, note: Note) -> Series:
     elif repeated < len(new):
         series = _after_gap(series, new, repeated, separate)
         if not old.clock:
-            _check_join(model, series.values)
+            _check_join(model, series.values, faults)
     return replace(series, labels=None, places=None, origin=old.origin.extended(new.origin))
 
 
@@ -86,8 +86,11 @@ def _after_gap(old: Series, new: Series, repeated: int, separate: bool) -> Serie
     return series
 
 
-def _check_join(model: Model, values: Array) -> None:
+def _check_join(model: Model, values: Array, faults: Mask | None) -> None:
     """Without times, only the model can tell whether the new rows follow on."""
+    if faults is not None:
+        values = values.copy()
+        values[: len(faults)][faults] = np.nan
 
     def misses(rows: Indices) -> Array:
         errors = model.one_step(values, rows) - model.embedding.target_values(values, rows)

@@ -41,8 +41,13 @@ def screened_again(model: Model, series: Series, note: Note) -> Series:
     old, (cells, kept) = model.series.as_given, np.zeros((2, *series.values.shape), bool)
     shared = slice(min(len(old), len(series)))
     kept[shared] = series.values[shared] == old.values[shared]
-    kept[max(0, len(old) - UNDECIDED_ROWS) :] = False
     cells[shared] = model.series.aside[shared] & kept[shared]
+    settled = max(0, len(old) - UNDECIDED_ROWS)
+    kept[settled:] = False
+    for row in np.flatnonzero(cells.any(axis=1)).tolist():
+        if row < settled:  # It leaves a hole, just behind which the model could not find a fault again.
+            settled = max(settled, row + model.embedding.delay + 1)
+    cells[settled:] = False
     series = series.setting_aside(cells)
     return _named(series, _outliers(model, series, kept), note)
 

@@ -31,7 +31,7 @@ FEWEST_WORTH_KEEPING = 1000
 def updated(model: Model, new: Series, separate: bool, cache: Path | None, note: Note) -> Model:
     """A new model. `model` itself is never changed."""
     given = replace(model, series=model.series.as_given)
-    series = joined(given, new, separate, note)
+    series = joined(given, new, separate, note, model.series.aside)
     before, after = (model.embedding.complete_rows(each.values) for each in (given.series, series))
     # A method that bridges holes can use rows that make no whole window.
     if len(after) == len(before) and not (sets_aside(model) and len(new) > model.embedding.delay):

@@ -10,7 +10,14 @@ from kflows_cli.arrays import Array, Indices, Mask
 from kflows_cli.data.series import Series
 from kflows_cli.inference.estimation import Estimation
 from kflows_cli.inference.interpolation import interpolated, runs_of, short_holes
-from kflows_cli.inference.surprises import BEYOND_ALL, BEYOND_THE_TAIL, LONGEST, ROWS_BACK, predictions
+from kflows_cli.inference.surprises import (
+    BEYOND_ALL,
+    BEYOND_THE_TAIL,
+    LONGEST,
+    ROWS_BACK,
+    least_fault,
+    predictions,
+)
 
 # Of a cell, its prediction and its column's interpolation, two agree if the third is this many times as far.
 NEARER = 4.0
@@ -57,12 +64,15 @@ def mispredicted(cells: Mask, series: Series, estimation: Estimation) -> Mask:
         return real
     given = embedding.scaled(series.values)
     mended, rows = given.copy(), np.flatnonzero(cells.any(axis=1))
-    own = np.ix_(rows, embedding.targets)
+    own, least = np.ix_(rows, embedding.targets), least_fault(estimation.errors)
     for _ in range(2 * LONGEST):  # Each round settles one more row of a fault, or of one close behind it.
         predicted = predictions(embedding, estimation.step, mended, rows)[rows]
-        mended[own] = np.where(cells[own] & ~np.isnan(predicted), predicted, given[own])
-    agreed = NEARER * np.abs(mended - _by_own_column(cells, given, series)) < np.abs(mended - given)
-    starts, ends = runs_of(np.asarray(cells.any(axis=1)))
+        # The last rows of a series are suspected along with a fault before them, until that is mended.
+        real[own] = np.abs(predicted - given[own]) <= least
+        mended[own] = np.where(cells[own] & ~real[own] & ~np.isnan(predicted), predicted, given[own])
+    left = cells & ~real
+    agreed = NEARER * np.abs(mended - _by_own_column(left, given, series)) < np.abs(mended - given)
+    starts, ends = runs_of(np.asarray(left.any(axis=1)))
     reach = max(ROWS_BACK, embedding.delay + 2)
     after = np.union1d(starts, ends[:, None] + np.arange(reach))
     before, remaining = (_errors(each, after, estimation) for each in (given, mended))
@@ -78,7 +88,7 @@ def mispredicted(cells: Mask, series: Series, estimation: Estimation) -> Mask:
             rest = _norm(remaining[soon])
             signs = agreed[start].any(), rest <= ordinary, gain > SOME_GAIN or rest < NEGLIGIBLE * size
             is_fault = sum(signs) >= 2 or gain > GREAT_GAIN
-        real[start:end] = not is_fault
+        real[start:end] |= not is_fault
     return cells & real
 
 

@@ -35,10 +35,8 @@ def unexplained_cells(
     found = np.zeros((len(scaled), len(embedding.targets)), bool)
     targets, expected = scaled[:, embedding.targets], predictions(embedding, step, scaled)
     errors, speeds = np.abs(targets - expected), np.abs(expected - np.roll(targets, 1, axis=0)).max(axis=1)
-    # The faults themselves may be more than one in a hundred, so the tail is also judged from further in.
-    near, far = np.quantile(np.abs(usual), [0.9, 0.99], axis=0)
-    bar = np.maximum(BEYOND_THE_TAIL * np.minimum(far, 3 * near), SMALLEST)
-    bar = np.maximum(bar, BEYOND_ITS_LIKE * _usual_at_each_speed(errors, speeds))
+    near = np.quantile(np.abs(usual), 0.9, axis=0)
+    bar = np.maximum(least_fault(usual), BEYOND_ITS_LIKE * _usual_at_each_speed(errors, speeds))
     before = np.fmax.reduce([np.roll(errors, lag + 1, axis=0) for lag in range(ROWS_BEFORE)])
     sizes = np.where((errors > bar) & (errors > ABRUPT * before), errors, 0).max(axis=1)
     suspects = np.argsort(-sizes)[: min(MOST_SUSPECTS, np.count_nonzero(sizes))]
@@ -75,6 +73,13 @@ def unexplained_cells(
     for column in np.unique(columns):
         found[:, column] &= not is_rhythm(np.flatnonzero(np.diff(found[:, column] * 1) > 0))
     return found
+
+
+def least_fault(usual: Array) -> Array:
+    """For each target, the error up to which a cell is no suspect."""
+    # The faults themselves may be more than one in a hundred, so the tail is also judged from further in.
+    near, far = np.quantile(np.abs(usual), [0.9, 0.99], axis=0)
+    return np.asarray(np.maximum(BEYOND_THE_TAIL * np.minimum(far, 3 * near), SMALLEST))
 
 
 def _usual_at_each_speed(errors: Array, speeds: Array) -> Array:

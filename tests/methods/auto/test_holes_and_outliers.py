@@ -1,5 +1,6 @@
 """A hole or a fault costs only its cell, whatever design wins, and what is real stays."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -36,9 +37,8 @@ def clean():
     return Forecaster().fit(LORENZ[:1000])
 
 
-def test_spikes_marks_dropouts_and_holes_leave_the_exact_field(tmp_path, monkeypatch):
-    for slow in ("Whitening the lags", "Learning the kernel", "Fitting more centres"):
-        monkeypatch.delitem(STAGES, slow)
+def test_spikes_marks_dropouts_and_holes_leave_the_exact_field(tmp_path, drop_stages):
+    drop_stages(("Whitening the lags", "Learning the kernel", "Fitting more centres"))
     rows, cells = spoiled(LORENZ[:1000], 0.005)
     rows[100::37, 0], rows[500:506, 2], rows[700, 1] = 9999, 0, rows[700, 1] + 0.01
     cells[100::37, 0] = cells[500:506, 2] = cells[700, 1] = True
@@ -180,13 +180,9 @@ def laser():
     return santafe_laser().astype(float)
 
 
-def test_an_update_keeps_the_peaks_that_the_model_misses_and_sets_a_glitch_aside(monkeypatch, laser):
-    for stage in set(STAGES) - {
-        "Trying linear models",
-        "Choosing what to look at",
-        "Trying polynomials of lags",
-    }:
-        monkeypatch.delitem(STAGES, stage)
+def test_an_update_keeps_the_peaks_that_the_model_misses_and_sets_a_glitch_aside(drop_stages, laser):
+    kept = {"Trying linear models", "Choosing what to look at", "Trying polynomials of lags"}
+    drop_stages(STAGES.keys() - kept)
     forecaster, rows = Forecaster(delay=8).fit(laser[:1000]), laser[:3700].copy()
     assert forecaster.model_.outliers(named(rows)).any()
     rows[2500] += 80
@@ -198,6 +194,22 @@ def test_an_update_puts_back_a_last_row_that_the_next_rows_bear_out(clean):
     cells[-1, 0] = True
     model = replace(clean.model_, series=clean.model_.series.setting_aside(cells))
     assert not screened_again(model, model.series.with_values(LORENZ[:1050]), print).aside.any()
+
+
+@pytest.mark.parametrize("glitch", [0.02, 20])
+def test_updates_go_on_row_by_row_after_a_glitch_and_lose_only_its_cell(clean, glitch):
+    rows = LORENZ[:1005].copy()
+    rows[1002, 0] += glitch
+    forecaster = copy(clean).update(rows[1000:1003])
+    for row in (1003, 1004):
+        assert forecaster.update(rows[row : row + 1]).model_.series.set_aside[:, :2].tolist() == [[1002, 0]]
+
+
+def test_an_update_puts_back_no_part_of_a_glitch_that_reaches_into_the_last_rows(clean):
+    rows = LORENZ[:1060].copy()
+    rows[1022:1025, 0] += 0.1
+    forecaster = copy(clean).update(rows[1000:1030]).update(rows[1030:])
+    assert forecaster.model_.series.set_aside[:, :2].tolist() == [[1022, 0], [1023, 0], [1024, 0]]
 
 
 @pytest.mark.slow
