@@ -131,10 +131,15 @@ def _corners(column: Array, resolution: float) -> Mask:
     """The cells that lie furthest from the line between their neighbours, if that is far."""
     places, found = np.flatnonzero(~np.isnan(column)), np.zeros(len(column), bool)
     gaps = np.diff(places)
-    bends = np.abs(np.diff(np.diff(column[places]) / gaps)) / (1 / gaps[1:] + 1 / gaps[:-1])
-    found[places[1:-1]] = (bends == maximum_filter1d(bends, 3)) & (
-        bends > ORDINARY * _usual(bends, resolution)
-    )
+    signed = np.diff(np.diff(column[places]) / gaps) / (1 / gaps[1:] + 1 / gaps[:-1])
+    bends = np.abs(signed)
+    far = bends > ORDINARY * _usual(bends, resolution)
+    corners = far & (bends == maximum_filter1d(bends, 3))
+    # A spike of two cells bends the cell on each side as much as its own, but the other way.
+    ways = np.sign(signed) * far
+    for first in np.flatnonzero(np.abs(np.correlate(ways, [1, -1, -1, 1])) == 4):
+        corners[first : first + 4] = False, True, True, False
+    found[places[1:-1]] = corners
     return found
 
 

@@ -243,3 +243,12 @@ def test_analogues_take_no_cell_for_a_fault_because_it_has_no_precedent(model_mi
     model_misses_rows_100_and_298()
     forecaster = Forecaster("analogues").fit(LORENZ[:300, 0])
     assert not forecaster.smoothing(LORENZ[300:700, 0]).series.aside.any()
+
+
+@pytest.mark.parametrize("noise", [0, 0.08])
+def test_a_spike_of_two_equal_cells_is_not_blamed_on_their_neighbours(noise):
+    rng = np.random.default_rng(0)
+    for row in range(100, 1400, 90):
+        column = lorenz(1500)[:, :1] + noise * rng.normal(size=(1500, 1))
+        column[row : row + 2] += 8
+        assert np.flatnonzero(faults(Series(column, ("x",)))).tolist() == [row, row + 1]
