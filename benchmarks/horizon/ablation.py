@@ -25,6 +25,8 @@ from kflows_cli.methods.auto.stages import STAGES
 from kflows_cli.runtime.pool import run_in_pool
 from kflows_cli.runtime.resources import available_cpus
 
+# The first column of the coarse cases, from 500 rows.
+SHORT_PARTIAL, FEW_ROWS = "short partial", 500
 # Development systems, the three maps and one measured series.
 NAMES = {
     "clean": "BeerRNN Blasius CaTwoPlus Chua Colpitts Duffing FluidTrampoline ForcedVanDerPol HyperQi YuWang",
@@ -32,6 +34,7 @@ NAMES = {
     "noisy": "Aizawa Bouali JerkCircuit Thomas",
     "maps": "Henon Ikeda Logistic",
     "short": "Aizawa Colpitts Henon HyperLorenz Ikeda SprottB",
+    SHORT_PARTIAL: "Aizawa Colpitts HyperLorenz SprottB",
     "coarse": "Aizawa Colpitts HyperLorenz SprottB",
     "measured": "sunspots",
 }
@@ -61,7 +64,7 @@ class Memory:
 
 
 def without_each(which: tuple[str, str]) -> Outcome:
-    case, memory = load_case(*which), Memory()
+    case, memory = _case(*which), Memory()
     # Many more starts than the benchmark's, to tell a stage's worth from luck.
     apart = max(1, (case.starts[1] - case.starts[0]) // 4)
     case = replace(case, starts=tuple(range(case.starts[0], case.starts[-1], apart)))
@@ -82,6 +85,13 @@ def without_each(which: tuple[str, str]) -> Outcome:
             others = {other: stage for other, stage in STAGES.items() if other != name}
             outcome[name] = _timed(case, memory, others) if name in reached else outcome[NOTHING]
     return outcome
+
+
+def _case(group: str, name: str) -> Case:
+    if group != SHORT_PARTIAL:
+        return load_case(group, name)
+    case = load_case("coarse", name)
+    return replace(case, seen=case.seen[:, :1], truth=case.truth[:, :1], training_rows=FEW_ROWS)
 
 
 def _noting(name: str, reached: list[str]) -> Any:
