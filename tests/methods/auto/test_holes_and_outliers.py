@@ -251,4 +251,4 @@ def test_a_spike_of_two_equal_cells_is_not_blamed_on_their_neighbours(noise):
     for row in range(100, 1400, 90):
         column = lorenz(1500)[:, :1] + noise * rng.normal(size=(1500, 1))
         column[row : row + 2] += 8
-        assert np.flatnonzero(faults(Series(column, ("x",)))).tolist() == [row, row + 1]
+        assert np.flatnonzero(faults(named(column))).tolist() == [row, row + 1]
