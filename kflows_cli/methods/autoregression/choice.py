@@ -18,6 +18,7 @@ MEMORIES = (1.0, 0.85, 0.6)
 LEVEL_MEMORY = 0.8
 CYCLES_IN_A_WINDOW, LONGEST_WINDOW, SHARE_OF_ROWS = 12, 1500, 0.4
 MOST_ROOTS = 160
+KEPT_SHARE = 2 / 3
 ORIGINS, STEPS = 300, 24
 # Readings that do about as well on so few origins are better averaged than chosen between.
 SHARPNESS = 0.15
@@ -32,20 +33,30 @@ class Column:
     first_row: int
     seasons: list[Season]
     has_trend: bool
+    # The rows before them.
+    earlier: Array
 
     @classmethod
     def of(cls, values: Array, first_row: int = 0) -> "Column":
         known = np.flatnonzero(~np.isnan(values))
         first = max(known[0], known[-1] + 1 - MOST_ROWS)
-        values, seasons = values[first : known[-1] + 1], list[Season]()
+        earlier, values, seasons = values[known[0] : first], values[first : known[-1] + 1], list[Season]()
         if len(known) >= FEWEST_ROWS_FOR_SEASONS:
             seasons = find_seasons(Structure(np.empty(0), followed=1).filled(values))
-        return cls(values, first_row + int(first), seasons, has_trend(values))
+        return cls(values, first_row + int(first), seasons, has_trend(values), earlier)
 
     def without(self, rows: Indices) -> "Column":
-        """With holes at these rows of its series."""
-        hidden = np.isin(self.first_row + np.arange(len(self.values)), rows)
-        return replace(self, values=np.where(hidden, np.nan, self.values))
+        """With holes at these rows of its series. A long series may hold out most of its last rows, or all.
+
+        As many earlier ones then take their place.
+        """
+        values, first = np.append(self.earlier, self.values), self.first_row - len(self.earlier)
+        values[np.isin(first + np.arange(len(values)), rows)] = np.nan
+        start = len(self.earlier)
+        if np.count_nonzero(~np.isnan(values[start:])) < KEPT_SHARE * self.known.sum():
+            start = max(0, int(np.flatnonzero(~np.isnan(values)).max(initial=0)) + 1 - len(self.values))
+        kept = values[start : start + len(self.values)]
+        return replace(self, values=kept, first_row=first + start, earlier=values[:start])
 
     @cached_property
     def known(self) -> Mask:

@@ -89,3 +89,21 @@ def test_they_take_holes_inputs_and_a_stuck_column(method):
 def test_analogues_take_a_short_window_where_only_a_few_steps_can_be_foretold():
     rows = iterate("Ikeda", 1500)[0][:, 0] + 0.01 * np.random.default_rng(0).normal(size=1500)
     assert Forecaster("analogues").fit(rows[:1200]).evaluate(rows[1200:])["valid_steps"] > 1.5
+
+
+@pytest.mark.parametrize("rows", [100_000, 120_000])
+@pytest.mark.slow
+def test_seasons_are_fitted_though_a_long_series_holds_out_its_last_rows(rows):
+    rng = np.random.default_rng(0)
+    clean = np.resize(rng.normal(size=24).repeat(7), rows + 168)
+    forecaster = Forecaster("autoregression").fit(clean[:rows] + 0.3 * rng.normal(size=rows))
+    assert np.std(forecaster.forecast(168)[:, 0] - clean[rows:]) < 0.15
+
+
+def test_the_longest_recording_may_be_held_out_whole():
+    rng = np.random.default_rng(0)
+    recordings = [
+        lfilter([1], [1, -0.9], rng.normal(size=(rows, 1)), axis=0) for rows in [1900] * 22 + [2100]
+    ]
+    forecaster = Forecaster("autoregression").fit(recordings)
+    assert forecaster.forecast(1, start=np.full((100, 1), 2.0))[0, 0] == pytest.approx(1.8, abs=0.1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kflows_cli.methods.auto.contest import Candidate, Entry, Fit
+from kflows_cli.methods.auto.contest import Candidate, Contest, Entry, Fit
 from kflows_cli.methods.auto.design import Design
 from kflows_cli.methods.auto.examples import Examples
 from kflows_cli.methods.auto.fitters.autoregression import columns_of, seasonal_design
@@ -45,9 +45,7 @@ def autoregressions(search: Search) -> Proposals[None]:
     is_autonomous = len(embedding.observed) == len(embedding.targets) == len(embedding.scale)
     if is_autonomous and len(examples.free) <= MOST_COLUMNS_ALONE:
         columns = columns_of(examples)
-        if min(column.known.sum() for column in columns) >= max(
-            FEWEST_ROWS, min(len(examples.rows), 4000) / 2
-        ):
+        if _have_enough_rows(columns, contest):
             delay = examples.embedding.delay if search.delay_is_given else seasonal_delay(examples, columns)
             candidates.append(Seasonal(columns, delay))
     if (
@@ -59,6 +57,16 @@ def autoregressions(search: Search) -> Proposals[None]:
         entry = yield candidate
         entry.handicap = 0.0
         contest.plain.insert(contest.plain.index(search.linear), entry)
+
+
+def _have_enough_rows(columns: list[Column], contest: Contest) -> bool:
+    """They are from one recording. Among many, that can be a small share of the rows, or be held out."""
+    least = max(FEWEST_ROWS, min(len(contest.examples.rows), 4000) / 2)
+    return all(
+        column.known.sum() >= least and 2 * column.without(fold.hidden).known.sum() >= column.known.sum()
+        for column in columns
+        for fold in contest.folds
+    )
 
 
 def seasonal_delay(examples: Examples, columns: list[Column]) -> int:
