@@ -50,6 +50,8 @@ class Entry:
     # on the held-out rows has none.
     handicap: float = HANDICAP
     has_dynamics: bool = True
+    # The longest period that it follows, in rows.
+    season: float = 0.0
 
     @property
     def designs(self) -> list[Design]:

@@ -4,11 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from kflows_cli.arrays import Array
+from kflows_cli.arrays import Array, stretches_of
 from kflows_cli.methods.auto.contest import Contest, Entry
 from kflows_cli.methods.auto.driven.repeats import repeats_itself
+from kflows_cli.methods.auto.examples import evenly
 from kflows_cli.methods.auto.fitters import SIMULATORS
-from kflows_cli.methods.auto.judge import USELESS
+from kflows_cli.methods.auto.judge import MOST_STARTS, USELESS, Squares, run_errors
 from kflows_cli.methods.auto.outlook import expected_steps
 
 FINALISTS = 4
@@ -91,7 +92,26 @@ def _displaces(challenger: Entry, standing: Entry) -> bool:
     handicap = challenger.handicap * (1 + FEW_ROWS / len(standing.examples.rows))
     smaller = standing.squares.shares(both) - challenger.squares.shares(both)
     longer = standing.losses[both] - challenger.losses[both]
-    return _is_clear(smaller, handicap) or _is_clear(longer, handicap + MUCH_LONGER)
+    is_better = _is_clear(smaller, handicap) or _is_clear(longer, handicap + MUCH_LONGER)
+    return is_better and not _misses_a_season(challenger, standing)
+
+
+def _misses_a_season(challenger: Entry, standing: Entry) -> bool:
+    """A window shorter than a season does not tell its phase, and held-out rows may have no weekend.
+
+    Runs from all the rows do. They flatter the challenger, which must then be ahead in them too.
+    """
+    if not standing.season:
+        return False
+    stretch = max(len(each) for fold in standing.folds for each in stretches_of(fold.hidden))
+    if standing.season <= max(stretch, challenger.examples.embedding.delay):
+        return False
+    steps = standing.folds[0].steps
+    rows = np.intersect1d(standing.examples.rows, challenger.examples.rows)[:-steps]
+    if not len(starts := standing.examples.sound_starts(evenly(rows, MOST_STARTS))):
+        return False
+    new, old = (Squares.of([run_errors(each.models[0], starts, steps)]) for each in (challenger, standing))
+    return new.mean > old.mean
 
 
 def _is_clear(gains: Array, least: float) -> bool:

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from kflows_cli.methods.auto import selection
 from kflows_cli.methods.auto.contest import Entry
 from kflows_cli.methods.auto.outlook import Outlook
 from kflows_cli.methods.auto.selection import winner
@@ -41,3 +42,27 @@ def test_a_design_that_blows_up_wins_only_if_it_lasts_longer_first(is_precise, b
     ranked, examples = [polynomial, kernel, linear], SimpleNamespace(is_driven=False)
     contest = SimpleNamespace(plain=[linear], ranked=ranked, is_precise=is_precise, examples=examples)
     assert winner(contest) is (kernel if kernel_wins else polynomial)
+
+
+@pytest.mark.parametrize(
+    ("season", "error_on_all_rows", "kernel_wins"), [(336, 0.2, False), (336, 0.05, True), (100, 0.2, True)]
+)
+def test_a_short_window_must_follow_a_season_that_the_held_out_rows_do_not_cover(
+    season, error_on_all_rows, kernel_wins, monkeypatch
+):
+    seasonal, kernel = entry(1e-2, 60, seed=0), entry(1e-3, 100, seed=1)
+    seasonal.season, seasonal.folds = season, [SimpleNamespace(hidden=np.arange(150), steps=75)]
+    for each, error, delay in (seasonal, 0.1, 1000), (kernel, error_on_all_rows, 48):
+        each.examples = SimpleNamespace(
+            rows=np.arange(delay, 7000), embedding=SimpleNamespace(delay=delay), sound_starts=np.asarray
+        )
+        each.examples.error = error
+    monkeypatch.setattr(Entry, "models", property(lambda each: [each.examples]))
+    monkeypatch.setattr(
+        selection, "run_errors", lambda model, starts, steps: np.full((steps, 9), model.error)
+    )
+    examples = SimpleNamespace(is_driven=False)
+    contest = SimpleNamespace(
+        plain=[seasonal], ranked=[kernel, seasonal], is_precise=False, examples=examples
+    )
+    assert winner(contest) is (kernel if kernel_wins else seasonal)

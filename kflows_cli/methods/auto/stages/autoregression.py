@@ -33,7 +33,8 @@ class Seasonal:
     def entered(self, examples: Examples, folds: list[Fold]) -> Entry:
         own = examples.with_delay(self.delay)
         fits = [seasonal_design(own, [each.without(fold.hidden) for each in self.columns]) for fold in folds]
-        return Entry(own, folds, fits)
+        periods = (season.period for column in self.columns for season in column.seasons)
+        return Entry(own, folds, fits, season=max(periods, default=0.0))
 
 
 def autoregressions(search: Search) -> Proposals[None]:
