@@ -22,11 +22,14 @@ def tables(cells: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def lead(cells: pd.DataFrame) -> pd.DataFrame:
     as_run = _scores(cells[cells.reported], AS_RUN, PAIR)
     alike = cells[cells.lambda2.isin([0, ONE_PENALTY])].sort_values("as_run_hd")
+    folds = alike[(alike.fold > 0) & ((alike.method == "regular-kf") | (alike.lambda2 > 0))]
+    means = folds.groupby(["protocol", "system", "method"], as_index=False).smape.mean()
     comparisons = {
         "Printed, on the systems of the next line": _printed(as_run),
         "`as-run`: best of 18 against best of 3": as_run,
         f"`as-run` with λ₂ = {ONE_PENALTY}: best of 3 each": _scores(alike, AS_RUN, PAIR),
-        "`paper`": _scores(cells[cells.reported], PAPER, PAIR),
+        "`paper`: best of 7 against 1": _scores(cells[cells.reported], PAPER, PAIR),
+        f"`paper` with λ₂ = {ONE_PENALTY}: mean of 3 folds each": _scores(means, PAPER, PAIR),
     }
     header = ["Comparison", "Systems", "Regular KF", "Sparse KF", "Sparse better", "Regular better"]
     lines = [[label, *_compared(pairs)] for label, pairs in comparisons.items()]

@@ -56,8 +56,21 @@ def planted_cells(systems):
 
 
 def test_the_lead_is_judged_on_the_systems_that_are_in():
-    _, best, alike, honest = lead(planted_cells(7)).values[:, 1:].tolist()
+    _, best, alike, honest, _ = lead(planted_cells(7)).values[:, 1:].tolist()
     assert best == ["7", "4", "2", "7", "0", "0.5", "0.0156", "Yes"]
     assert alike == ["7", "4", "8", "0", "7", "2", "0.0156", "No"]
     assert (honest[0], honest[-1]) == ("0", "Too few systems")
     assert set(lead(planted_cells(5))["Sparse KF leads"]) == {"Too few systems"}
+
+
+def test_one_penalty_is_compared_by_the_mean_of_its_folds():
+    """Sparse KF's list has the cells without a penalty too, and fold 0 is a refit."""
+    runs = [
+        ("regular-kf", 0, 1, 1),
+        ("regular-kf", 0, 2, 3),
+        ("regular-kf", 0, 0, 50),
+        ("sparse-kf", 0, 1, 1),
+    ]
+    runs += [("sparse-kf", 0.01, 1, 4), ("sparse-kf", 0.01, 2, 8), ("sparse-kf", 1, 1, 0.1)]
+    rows = [("paper", "Aizawa", *run[:3], False, run[3], None, None, 1.0, None) for run in runs]
+    assert lead(pd.DataFrame(rows, columns=replication.COLUMNS)).values[-1, 1:4].tolist() == ["1", "2", "6"]
