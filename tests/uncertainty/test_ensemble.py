@@ -9,7 +9,7 @@ from scipy.stats import norm
 from kflows_cli import Forecaster, plot
 from kflows_cli.errors import SettingsError
 from kflows_cli.models.runs import Runs
-from tests.storage.test_stored_data import KINDS, VERSION_1
+from tests.storage.test_stored_data import FIXTURES, KINDS, VERSION_1
 
 # The width of a normal distribution's central 90%, in deviations.
 WIDTH = 2 * norm.ppf(0.95)
@@ -135,7 +135,7 @@ def test_bands_from_many_starts_are_those_of_single_forecasts_and_see_no_future(
 
 @pytest.mark.parametrize("name", KINDS)
 def test_every_kind_of_released_model_has_a_band(name, tmp_path):
-    forecaster = Forecaster.load(VERSION_1 / "kinds" / f"{name}.h5").set_params(cache=tmp_path)
+    forecaster = Forecaster.load(FIXTURES / name).set_params(cache=tmp_path)
     future = pd.DataFrame(KINDS[name]["future"]) if "future" in KINDS[name] else None
     rows, model = np.asarray(forecaster.forecast(1, future=future, interval=0.9))[0], forecaster.model_
     forecast, lower, upper = rows[: len(model.columns)], *rows[len(model.columns) :].reshape(-1, 2).T
