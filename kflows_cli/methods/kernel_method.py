@@ -18,6 +18,7 @@ from kflows_cli.methods.method import Method
 from kflows_cli.methods.regressor import column_groups, solved_part, uses_centres
 from kflows_cli.models.findings import Findings
 from kflows_cli.models.model import Model
+from kflows_cli.regression import pseudo_inverse
 from kflows_cli.regression.solve import require_memory_to_solve
 from kflows_cli.runtime.progress import Progress
 from kflows_cli.settings import Settings
@@ -49,7 +50,7 @@ class KernelMethod(Method):
         embedding = embedding.unscaled() if settings.raw_units else embedding
         rows = embedding.training_rows(series.values, FEWEST_WINDOWS, among=rows)
         if not uses_centres(settings, len(rows)):
-            require_memory_to_solve(len(rows))
+            require_memory_to_solve(len(rows), pseudo_inverse.MATRICES if settings.recipe else 1)
         windows, targets = embedding.pairs(series.values, rows)
 
         rng = np.random.default_rng(settings.seed)

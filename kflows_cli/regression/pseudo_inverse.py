@@ -14,12 +14,12 @@ from kflows_cli.kernels.gram import gram_triangle
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Points
 from kflows_cli.kernels.radial_table import tabulated
-from kflows_cli.regression.solve import solve_weights
-from kflows_cli.runtime.resources import require_memory
+from kflows_cli.regression.solve import require_memory_to_solve, solve_weights
 from kflows_cli.runtime.threads import given_threads
 
 EPSILON = float(np.finfo(float).eps)
-REMEDY = "Give --centres 2000, or fewer rows."
+# The matrix and its factors. Finding every eigenvector takes more, beside the matrix.
+MATRICES, MATRICES_FOR_EIGENVECTORS = 2, 3
 WINDOWS_WORTH_ITERATING = 500
 # The sizes of subspace to try. Beyond them, finding every eigenvalue is about as quick.
 KEPT_BLOCKS, DROPPED_BLOCKS = (128, 448), (24, 192)
@@ -42,7 +42,7 @@ def inverse_form(system: Array, targets: Array) -> tuple[float, Array]:
 
 def pseudo_inverse_weights(kernel: Kernel, points: Points, targets: Array, lambda1: float) -> Array:
     size = len(points)
-    require_memory(16 * size**2, f"The pseudo-inverse for {size:,} windows", REMEDY)
+    require_memory_to_solve(size, MATRICES)
     with given_threads(), np.errstate(all="ignore"):
         if kernel.definite and EPSILON * size * kernel.diagonal(points.windows).sum() < lambda1:
             return solve_weights(kernel, points, targets, lambda1)[0]  # Nothing is below the cutoff.
@@ -72,7 +72,7 @@ def _solution(system: Array, targets: Array, ridge: float) -> Array:
         if kept is None and (weights := _if_few_are_dropped(system, targets, cutoff)) is not None:
             return weights
     if kept is None:
-        require_memory(24 * size**2, f"The eigenvectors for {size:,} windows", REMEDY)
+        require_memory_to_solve(size, MATRICES_FOR_EIGENVECTORS)
     values, vectors = kept or _kept_eigenpairs(system)
     return np.asarray(vectors @ (vectors.T @ targets / values[:, None]))
 

@@ -25,9 +25,11 @@ LARGEST_RESIDUAL = 1e-3
 REMEDY = "Try a larger --lambda1, or only positive definite --terms (see `kflows terms`)."
 
 
-def require_memory_to_solve(windows: int) -> None:
+def require_memory_to_solve(windows: int, matrices: int = 1) -> None:
     require_memory(
-        8 * windows**2, f"The kernel matrix of {windows:,} windows", "Give --centres 2000, or fewer rows."
+        8 * matrices * windows**2,
+        f"The kernel matrix of {windows:,} windows",
+        "Give --centres 2000, or fewer rows.",
     )
 
 

@@ -16,7 +16,7 @@ SECONDS = {
     "regular-kf": (0.5, 2.6),
     "sparse-kf": (0.3, 0.6),
 }
-RECIPE_SECONDS = {"trained-rbf": (0.3, 1.2), "regular-kf": (7.0, 3.0), "sparse-kf": (10.0, 3.0)}
+RECIPE_SECONDS = {"trained-rbf": (0.3, 1.2), "regular-kf": (4.0, 3.0), "sparse-kf": (5.0, 3.0)}
 OTHER_METHOD_SECONDS = 20.0
 SECONDS_TO_INTEGRATE = 6.0
 # The solve is cubic in the rows and the kernel matrix quadratic.
@@ -24,8 +24,8 @@ GROWTH = 2.5
 # A fit on all the rows is scored on more rows than a fold is, and runs free as well.
 REFIT_FACTOR = 1.4
 IDLE_WORKER_BYTES = 400_000_000
-# A pseudo-inverse also holds several blocks of eigenvectors.
-RECIPE_MATRICES = 3
+# A pseudo-inverse may need every eigenvector, and LAPACK twice as much again to find them.
+RECIPE_MATRICES = 4
 # Methods that are not listed above choose their own centres, and are taken to stay below this many.
 OTHER_METHOD_ROWS = 10_000
 # Centres are picked from a larger set of candidates.

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-from kflows_cli.errors import SettingsError, SolveError
+from kflows_cli import Forecaster
+from kflows_cli.errors import KflowsError, SettingsError, SolveError
 from kflows_cli.kernels.gram import cross_matrix
 from kflows_cli.kernels.kernel import Kernel
 from kflows_cli.kernels.pairs import Pairs, Points
@@ -197,3 +198,10 @@ def test_each_penalty_has_a_start_of_its_own():
         for penalty in (0.01, 0.01, 0.1)
     )
     assert first == again != other
+
+
+def test_a_pseudo_inverse_that_would_not_fit_is_refused_before_learning(monkeypatch):
+    monkeypatch.setattr("kflows_cli.runtime.resources.available_memory", lambda: 12 * 2000**2)
+    monkeypatch.delattr("kflows_cli.methods.paper.descend")
+    with pytest.raises(KflowsError, match="kernel matrix"):
+        Forecaster(recipe="authors").fit(lorenz(2005))
